@@ -1,0 +1,5 @@
+import sys
+
+from celltrail.cli import main
+
+sys.exit(main())

@@ -1,0 +1,73 @@
+"""The command line's grammar."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from celltrail import __version__
+from celltrail.config.schema import MOVIE_FIELDS, OUTPUTS
+
+MOVIE_OPTIONS = [key for key in MOVIE_FIELDS if key != "path"]
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        "celltrail",
+        description="Cell outlines, tracks and lineage trees from time-lapse microscopy.",
+    )
+    top.add_argument("--version", action="version", version=__version__)
+    commands = top.add_subparsers(dest="command", required=True)
+
+    def workflow(name: str, help: str, movies: str | None) -> ArgumentParser:
+        command = commands.add_parser(name, help=help, description=help)
+        if movies:
+            command.add_argument(
+                "movies",
+                nargs=movies,
+                metavar="MOVIE",
+                help="a file, a folder of frames, a pattern, or a sheet of movies",
+            )
+            for key in MOVIE_OPTIONS:
+                command.add_argument(
+                    f"--{key.replace('_', '-')}", help=MOVIE_FIELDS[key]["description"]
+                )
+        command.add_argument("--out", type=Path, help="folder for the results (default: results)")
+        command.add_argument(
+            "--outputs", help=f"what to write, of {','.join(OUTPUTS)} (default: all)"
+        )
+        command.add_argument(
+            "--config", type=Path, help="a YAML file of stage parameters, such as tuned.yaml"
+        )
+        command.add_argument(
+            "--set",
+            action="append",
+            default=[],
+            metavar="STAGE.KEY=VALUE",
+            help="a parameter, such as cluster.foreground=0.3",
+        )
+        command.add_argument("--cores", default="all", help="cores to use (default: all)")
+        command.add_argument("--profile", help="a Snakemake profile; `slurm` is built in")
+        command.add_argument(
+            "--keep-going",
+            action="store_true",
+            help="always on: a bad movie never stops the others",
+        )
+        return command
+
+    workflow("run", "Track movies; with none given, those of ./config.yaml.", "*")
+    workflow("demo", "Track a simulated movie.", None)
+    workflow("drafts", "Write draft masks for the frames most worth labelling.", "+")
+    workflow("tune", "Search the parameters that fit a movie's --truth best.", "+")
+    train = workflow(
+        "train", "Train a model on movies with --labels or --truth; --name names the model.", "+"
+    )
+    train.add_argument("--minutes", help="time to train for (default: 10)")
+    train.add_argument("--steps", help="in place of minutes: gives the same weights again")
+    train.add_argument("--seed")
+    init = commands.add_parser(
+        "init", help="Write config.yaml and movies.csv for a folder of movies."
+    )
+    init.add_argument("folder", type=Path, nargs="?", default=Path())
+    init.add_argument(
+        "--out", type=Path, default=Path(), help="where to write them (default: here)"
+    )
+    return top

@@ -1,0 +1,102 @@
+"""What the files' headers say, cached: the workflow is parsed again by every cluster job."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from celltrail.errors import InputError
+
+CLUTTER = ("thumbs.db", "desktop.ini", ".ds_store", ".snakemake_timestamp")
+
+
+def fingerprint(path: str | Path, only: tuple[str, ...] = ()) -> str:
+    """Changes when a file at or under `path` is edited, added or removed; with `only`, a file
+    with such a suffix."""
+    path = Path(path)
+    files = (
+        [path]
+        if path.is_file()
+        else [
+            Path(top, name) for top, _, names in os.walk(path, followlinks=True) for name in names
+        ]
+    )
+    digest = hashlib.sha256()
+    for file in sorted(files):
+        name = file.name.lower()
+        if (
+            name not in CLUTTER
+            and not name.startswith("._")
+            and (file == path or not only or name.endswith(only))
+        ):
+            with suppress(FileNotFoundError):  # a broken link, which its reader will name
+                status = file.stat()
+                digest.update(
+                    os.fsencode(f"{file.relative_to(path)} {status.st_size} {status.st_mtime_ns}\n")
+                )
+    return digest.hexdigest()[:16]
+
+
+def movie_fingerprint(path: str | Path) -> str:
+    """Notes kept among the frames are no reason to run again."""
+    is_store = any(Path(path, name).exists() for name in ("zarr.json", ".zgroup", ".zarray"))
+    return fingerprint(
+        path, () if is_store else (".tif", ".tiff", ".btf", ".tf8", ".png", "_track.txt")
+    )
+
+
+def _read(path: str, options: dict[str, Any], masks: str | None) -> list[dict[str, Any]]:
+    from celltrail.errors import reading
+    from celltrail.readers import Movie, positions
+    from celltrail.readers.labels import Labels
+
+    options, headers = dict(options), []
+    try:
+        sources = list(enumerate(positions(path)))
+        if (only := options.pop("position", None)) is not None:
+            sources = [(only, Movie.open(path, only, **options).source)]
+        for position, source in sources:
+            movie = Movie(source, path, **options)
+            if not headers:
+                with reading(path):
+                    source.verify()
+            if masks:
+                labels = Labels.open(masks, movie)
+                labels(min(labels.frames, default=0))
+            suffix = f"_{source.name or f'p{position}'}" * (len(sources) > 1)
+            headers.append(
+                {"position": position, "suffix": suffix, "count": movie.count, "shape": movie.shape}
+            )
+    except InputError as error:
+        return [{"position": 0, "suffix": "", "count": 1, "shape": [1, 1], "fault": str(error)}]
+    return headers
+
+
+class Headers:
+    def __init__(self, file: Path, version: str) -> None:
+        self.file, self.version, self.used = file, version, {}
+        self.known: dict[str, list[dict[str, Any]]] = {}
+        with suppress(OSError, ValueError):
+            self.known = json.loads(file.read_text())
+
+    def of(
+        self, path: str, options: dict[str, Any], masks: str | None, marks: list[str | None]
+    ) -> list[dict[str, Any]]:
+        """For each position: position, suffix (for its name), count, shape, and any fault."""
+        key = json.dumps([self.version, path, options, marks])
+        cached = self.known.get(key)
+        # A fault may be cured without touching the file, by installing a reader or by permissions.
+        self.used[key] = (
+            cached if cached and "fault" not in cached[0] else _read(path, options, masks)
+        )
+        return self.used[key]
+
+    def save(self) -> None:
+        if self.used != self.known:
+            with suppress(OSError):
+                self.file.parent.mkdir(parents=True, exist_ok=True)
+                partial = self.file.with_suffix(f".{os.getpid()}")
+                partial.write_text(json.dumps(self.used))
+                partial.replace(self.file)

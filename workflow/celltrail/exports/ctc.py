@@ -1,0 +1,56 @@
+"""The Cell Tracking Challenge's format: maskNNN.tif and res_track.txt."""
+
+from pathlib import Path
+
+import numpy as np
+import tifffile
+
+from celltrail.errors import InputError
+from celltrail.lineage import Lineage, chain_heads, same_track
+from celltrail.streams import map_ahead
+
+MAX_LABEL = 65535
+
+
+def segments(lineage: Lineage) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's label, and the rows (label, first, last, parent) of res_track.txt.
+
+    A label is the track's number. The format allows no gap, so after one a track goes on under a
+    new label, above all tracks' numbers, with the old one as its parent.
+    """
+    source, frames = lineage.cells["source"], lineage.cells["frame"]
+    before, _ = same_track(source)
+    resumes = (before >= 0) & (frames - frames[before] > 1)
+    heads = chain_heads(np.where(resumes, -1, before))
+    labels = np.where(
+        resumes, len(lineage.tracks["track"]) + np.cumsum(resumes), lineage.cells["track"]
+    )[heads]
+    first = np.unique(labels, return_index=True)[1]
+    last = frames[first] + np.bincount(labels)[1:] - 1
+    return labels, np.stack(
+        [labels[first], frames[first], last, np.append(labels, 0)[source[first]]], 1
+    )
+
+
+def write(folder: Path, lineage: Lineage, threads: int = 1) -> None:
+    labels, table = segments(lineage)
+    if len(table) > MAX_LABEL:
+        raise InputError(
+            f"The challenge's format has 16-bit labels and cannot hold {len(table):,} tracks (at most "
+            f"{MAX_LABEL:,}). The other formats can: leave `ctc` out of `outputs`."
+        )
+    folder.mkdir()
+    ids, digits = labels.astype(np.uint16), max(3, len(str(lineage.frames[-1])))
+
+    def save(t: int) -> None:
+        file = folder / f"mask{t:0{digits}}.tif"
+        tifffile.imwrite(
+            file,
+            lineage.labels(t, ids),
+            compression="zlib",
+            compressionargs={"level": 1},
+            maxworkers=1,
+        )
+
+    list(map_ahead(save, lineage.frames.tolist(), threads))
+    np.savetxt(folder / "res_track.txt", table, "%d")

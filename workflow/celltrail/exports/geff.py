@@ -1,0 +1,72 @@
+"""GEFF: a node for each cell and an edge for each link, tied to the labels in the OME-Zarr."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from geff.core_io import write_arrays
+from geff_spec import Axis, DisplayHint, GeffMetadata, RelatedObject
+
+from celltrail.exports.ome_zarr import LABELS
+from celltrail.lineage import Lineage
+from celltrail.readers import Movie
+
+
+def _properties(**columns: np.ndarray) -> Any:
+    return {
+        name: {"values": np.ascontiguousarray(values), "missing": None}
+        for name, values in columns.items()
+    }
+
+
+def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None:
+    """`image` is the name of the OME-Zarr beside `path`, if there is one."""
+    cells = lineage.cells
+    nodes = np.arange(len(cells), dtype=np.uint64)
+    linked = cells["source"] >= 0
+    size, interval = movie.pixel_size, movie.frame_interval
+    axes = [
+        Axis(
+            name="t",
+            type="time",
+            unit="frame",
+            scale=interval,
+            scaled_unit="second" if interval else None,
+        )
+    ]
+    axes += [
+        Axis(
+            name=name,
+            type="space",
+            unit="pixel",
+            scale=size,
+            scaled_unit="micrometer" if size else None,
+        )
+        for name in "yx"
+    ]
+    related = [
+        RelatedObject(type="labels", path=f"../{image}/{LABELS}", node_prop="track"),
+        RelatedObject(type="image", path=f"../{image}"),
+    ]
+    metadata = GeffMetadata(
+        directed=True,
+        axes=axes,
+        node_props_metadata={},
+        edge_props_metadata={},
+        track_node_props={"tracklet": "track", "lineage": "root"},
+        related_objects=related if image else None,
+        display_hints=DisplayHint(display_horizontal="x", display_vertical="y", display_time="t"),
+    )
+    write_arrays(
+        path,
+        nodes,
+        _properties(
+            t=cells["frame"],
+            root=lineage.families()[0][cells["track"] - 1],
+            **{name: cells[name] for name in ("y", "x", "area", "track", "filled")},
+        ),
+        np.stack([cells["source"][linked].astype(np.uint64), nodes[linked]], 1),
+        _properties(confidence=cells["confidence"][linked]),
+        metadata,
+        structure_validation=False,
+    )

@@ -1,0 +1,104 @@
+"""TrackMate's XML. There a "track" is a whole family, and a "spot" is a cell."""
+
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+import numpy as np
+
+from celltrail.lineage import Lineage
+from celltrail.outlines import polygons
+from celltrail.readers import Movie
+
+FEATURES = {
+    "Spot": {
+        "QUALITY": "QUALITY",
+        "POSITION_X": "POSITION",
+        "POSITION_Y": "POSITION",
+        "POSITION_Z": "POSITION",
+        "POSITION_T": "TIME",
+        "FRAME": "NONE",
+        "RADIUS": "LENGTH",
+        "VISIBILITY": "NONE",
+        "AREA": "AREA",
+        "CELLTRAIL_TRACK": "NONE",
+    },
+    "Edge": {"SPOT_SOURCE_ID": "NONE", "SPOT_TARGET_ID": "NONE", "LINK_CONFIDENCE": "QUALITY"},
+    "Track": {"TRACK_INDEX": "NONE", "TRACK_ID": "NONE"},
+}
+"""Each feature's dimension. Those without one are whole numbers."""
+
+
+def _declarations() -> str:
+    lines = []
+    for kind, features in FEATURES.items():
+        lines.append(f"<{kind}Features>")
+        for key, dimension in features.items():
+            name, whole = key.replace("_", " ").capitalize(), str(dimension == "NONE").lower()
+            lines.append(
+                f'<Feature feature="{key}" name="{name}" shortname="{name}" dimension="{dimension}" isint="{whole}"/>'
+            )
+        lines.append(f"</{kind}Features>")
+    return "\n".join(lines)
+
+
+def write(path: Path, lineage: Lineage, movie: Movie) -> None:
+    cells, size, interval = lineage.cells, movie.pixel_size or 1.0, movie.frame_interval or 1.0
+    space, time = (
+        "micron" if movie.pixel_size else "pixel",
+        "sec" if movie.frame_interval else "frame",
+    )
+    height, width = lineage.shape
+    with path.open("w", encoding="utf-8") as file:
+        file.write(
+            f'<?xml version="1.0" encoding="UTF-8"?>\n<TrackMate version="7.11.1">\n<Log>Written by celltrail.</Log>\n'
+            f'<Model spatialunits="{space}" timeunits="{time}">\n<FeatureDeclarations>\n{_declarations()}\n'
+            f'</FeatureDeclarations>\n<AllSpots nspots="{len(cells)}">\n'
+        )
+        for t in np.unique(cells["frame"]).tolist():
+            rows = cells.rows(t)
+            file.write(f'<SpotsInFrame frame="{t}">\n')
+            columns = (
+                cells[name][rows].tolist() for name in ("y", "x", "area", "track", "quality")
+            )
+            for row, y, x, area, track, quality, outline in zip(
+                rows.tolist(), *columns, polygons(cells.masks.take(rows), 0.7), strict=True
+            ):
+                corners = ((outline - (x, y)) * size).ravel().tolist()
+                file.write(
+                    f'<Spot ID="{row}" name="track {track}" QUALITY="{quality:.3f}" POSITION_X="{x * size:.7g}" '
+                    f'POSITION_Y="{y * size:.7g}" POSITION_Z="0.0" POSITION_T="{t * interval:.10g}" FRAME="{t}" '
+                    f'RADIUS="{(area / np.pi) ** 0.5 * size:.5g}" VISIBILITY="1" AREA="{area * size**2:.7g}" CELLTRAIL_TRACK="{track}" '
+                    f'ROI_N_POINTS="{len(outline)}">{("%.4g " * len(corners) % tuple(corners))[:-1]}</Spot>\n'
+                )
+            file.write("</SpotsInFrame>\n")
+        file.write("</AllSpots>\n<AllTracks>\n")
+        targets = np.flatnonzero(cells["source"] >= 0)
+        family = lineage.families()[0][cells["track"][targets] - 1]
+        order = np.argsort(family, kind="stable")
+        roots, firsts = np.unique(family[order], return_index=True)
+        for index, (root, rows) in enumerate(
+            zip(roots.tolist(), np.split(targets[order], firsts)[1:], strict=True)
+        ):
+            file.write(f'<Track name="family {root}" TRACK_ID="{root}" TRACK_INDEX="{index}">\n')
+            edges = zip(
+                cells["source"][rows].tolist(),
+                rows.tolist(),
+                cells["confidence"][rows].tolist(),
+                strict=True,
+            )
+            file.writelines(
+                f'<Edge SPOT_SOURCE_ID="{a}" SPOT_TARGET_ID="{b}" LINK_CONFIDENCE="{sure:.3f}"/>\n'
+                for a, b, sure in edges
+            )
+            file.write("</Track>\n")
+        file.write("</AllTracks>\n<FilteredTracks>\n")
+        file.writelines(f'<TrackID TRACK_ID="{root}"/>\n' for root in roots.tolist())
+        image = Path(movie.where).resolve()
+        file.write(
+            f"</FilteredTracks>\n</Model>\n<Settings>\n<ImageData filename={quoteattr(image.name)} folder={quoteattr(f'{image.parent}/')} "
+            f'width="{width}" height="{height}" nslices="1" nframes="{movie.length}" pixelwidth="{size}" pixelheight="{size}" '
+            f'voxeldepth="1.0" timeinterval="{interval}"/>\n<BasicSettings xstart="0" xend="{width - 1}" ystart="0" '
+            f'yend="{height - 1}" zstart="0" zend="0" tstart="0" tend="{movie.length - 1}"/>\n'
+            '<InitialSpotFilter feature="QUALITY" value="0.0" isabove="true"/>\n<SpotFilterCollection/>\n<TrackFilterCollection/>\n'
+            '</Settings>\n<GUIState state="ConfigureViews"/>\n</TrackMate>\n'
+        )

@@ -1,0 +1,45 @@
+"""Intensity scales, shared by prediction and training."""
+
+import numpy as np
+
+KNEE = 10.0
+"""Below a tenth of the contrast the scale is linear; above, logarithmic."""
+LEVELS = 64.0
+"""Steps of an int8 pixel in one unit of normalised intensity."""
+
+
+def sample(image: np.ndarray, count: int = 40_000) -> np.ndarray:
+    """About `count` pixels on a regular grid."""
+    step = max(1, int((image.size / count) ** (1 / image.ndim)))
+    return image[(slice(None, None, step),) * image.ndim].ravel()
+
+
+def noise_level(image: np.ndarray) -> float:
+    """Standard deviation of pixel noise, from differences between neighbours."""
+    return float(np.median(np.abs(sample(np.diff(image[..., ::4, :], axis=-1))))) / 0.954
+
+
+def contrast(image: np.ndarray, low: float = 0.1, high: float = 0.1) -> float:
+    """How far the darkest `low` % or brightest `high` % of pixels lie from the median."""
+    dark, middle, bright = np.percentile(sample(image), [low, 50, 100 - high])
+    return float(max(bright - middle, middle - dark))
+
+
+def unit(contrast: float, noise: float) -> float:
+    """The intensity that becomes 1. Never under six times the noise, so that an empty frame is not
+    stretched into objects; and down to a quarter of the contrast in a clean one, where cells a
+    hundred times dimmer than the brightest can still be seen."""
+    return max(6 * noise, min(contrast, max(50 * noise, contrast / 4)))
+
+
+def compress(linear: np.ndarray) -> np.ndarray:
+    """Keep dim cells visible beside bright ones. Maps -1, 0 and 1 to themselves."""
+    return np.arcsinh(linear * np.float32(KNEE)) * np.float32(1 / np.arcsinh(KNEE))
+
+
+def expand(compressed: np.ndarray) -> np.ndarray:
+    return np.sinh(compressed * np.float32(np.arcsinh(KNEE))) / np.float32(KNEE)
+
+
+def quantise(normalised: np.ndarray) -> np.ndarray:
+    return np.rint(normalised * np.float32(LEVELS)).clip(-127, 127).astype(np.int8)

@@ -1,0 +1,87 @@
+"""What every job of the workflow does around its work."""
+
+import errno
+import fcntl
+import os
+import sys
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from celltrail.errors import InputError
+
+if TYPE_CHECKING:
+    from celltrail.readers import Movie
+    from celltrail.readers.labels import Labels
+
+
+THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+)
+
+
+def tell(message: str) -> None:
+    """To the user's screen, as well as to the job's log."""
+    print(message)
+    print(f"celltrail: {message}", file=sys.stderr)
+
+
+@contextmanager
+def job(snakemake: Any) -> Iterator[Any]:
+    """Gives the job's params. Output goes to its log; a failure's cause also goes to the screen.
+
+    The process ends with the block: unloading torch and numba would take longer than some jobs.
+    """
+    # Libraries read these when they are imported. Jobs spend their threads on whole frames.
+    os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
+    began, status = time.monotonic(), 1
+    who = "".join(f"{name}: " for name in list(snakemake.wildcards)[:1])
+    path = Path(snakemake.log[0])
+    with (
+        suppress(OSError),
+        path.open("a") as log,
+        path.with_suffix(".lock").open("w") as lock,
+        redirect_stdout(log),
+    ):
+        # The same job of a run that was killed may still be going. Some cluster disks have no locks.
+        with suppress(OSError):
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            yield snakemake.params
+            print(f"done in {time.monotonic() - began:.2f} s")
+            status = 0
+        except InputError as error:
+            tell(f"{who}{error}")
+        except KeyboardInterrupt:
+            print("interrupted")
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                print(
+                    f"celltrail: {who}the disk is full. Free some space and run again.",
+                    file=sys.stderr,
+                )
+            else:
+                traceback.print_exc(file=log)
+                tell(f"{who}{snakemake.rule} failed: {error!r}. Details are in {path.resolve()}")
+    sys.stderr.flush()
+    os._exit(status)
+
+
+def open_movie(source: dict[str, Any], units: dict[str, float | None] | None = None) -> "Movie":
+    from celltrail.readers import Movie
+
+    return Movie.open(source["path"], **source["options"], **(units or {}))
+
+
+def open_masks(masks: dict[str, Any] | None, source: dict[str, Any]) -> "Labels | None":
+    if not masks:
+        return None
+    from celltrail.readers.labels import Labels
+
+    return Labels.open(masks["path"], open_movie(source))

@@ -1,0 +1,59 @@
+"""A model: one safetensors file with the weights, architecture, preprocessing and format version."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from celltrail.errors import InputError
+from celltrail.params import Network, Preprocess
+from celltrail.paths import atomic, bundled
+
+FORMAT = 1
+DEFAULT = "general"
+
+
+def shipped() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(bundled("models").glob("*.safetensors"))}
+
+
+@dataclass
+class Model:
+    network: Network
+    preprocess: dict[str, Any]
+    weights: dict[str, np.ndarray]
+    diameter: float | None = None  # of the cells it was trained on, in their movies' pixels
+
+    @classmethod
+    def load(cls, name: str | Path) -> "Model":
+        """A shipped model by name, or a file."""
+        path = shipped().get(str(name), Path(name))
+        try:
+            with safe_open(path, "numpy") as file:
+                about = json.loads((file.metadata() or {})["celltrail"])
+                weights = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        except (OSError, SafetensorError, KeyError) as error:
+            raise InputError(f"{path} is not a celltrail model ({error}).") from error
+        if about["format"] > FORMAT:
+            raise InputError(
+                f"{path} has model format {about['format']}. Upgrade celltrail to use it."
+            )
+        network = Network(**about["network"] | {"filters": tuple(about["network"]["filters"])})
+        return cls(network, about["preprocess"], weights, about["diameter"])
+
+    def save(self, path: str | Path) -> None:
+        about = {"format": FORMAT, "network": asdict(self.network), "preprocess": self.preprocess}
+        metadata = {"celltrail": json.dumps(about | {"diameter": self.diameter})}
+        with atomic(path) as partial:
+            partial.write_bytes(save(self.weights, metadata))
+
+    def complete(self, params: Preprocess) -> Preprocess:
+        """`params`, with the model's own values where it has none."""
+        unset = {
+            key: value for key, value in self.preprocess.items() if getattr(params, key) is None
+        }
+        return replace(params, **unset)

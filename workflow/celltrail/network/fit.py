@@ -1,0 +1,123 @@
+"""The training loop: resumable, and with the same result on any number of cores."""
+
+import copy
+import math
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from celltrail.network.device import pick_device
+from celltrail.network.hourglass import StackedHourglass
+from celltrail.network.loss import Targets, total_loss
+from celltrail.network.optimiser import Muon
+from celltrail.params import Train
+
+Batches = Callable[[int, int], tuple[np.ndarray, dict[str, Any]]]
+"""(step, shard) to clips of shape (frame, clip, y, x) and the fields of `Targets`, as numpy."""
+
+CHECKPOINT_SECONDS = 20
+NORM_SHARE = 0.2
+"""A new network's batch norms learn their statistics for this share of training, then freeze:
+batches of a few unlike clips would otherwise train it for statistics it never meets again."""
+
+
+def learning_rate(progress: float, step: int, params: Train) -> float:
+    warm = min(1.0, (step + 1) / 30)
+    last = params.final_learning_rate
+    return warm * (last + (params.learning_rate - last) * min(1.0, (1 - progress) / 0.7))
+
+
+def _optimisers(net: nn.Module, params: Train, dtype: torch.dtype) -> list[Any]:
+    if params.optimiser == "adam":
+        return [torch.optim.Adam(net.parameters(), params.learning_rate)]
+    named = list(net.named_parameters())
+    inner = {name: p for name, p in named if p.ndim == 4 and "head" not in name}
+    others = [p for name, p in named if name not in inner]
+    return [
+        Muon(inner.values(), params.learning_rate, dtype),
+        torch.optim.Adam(others, params.learning_rate, betas=(0.9, 0.99), fused=True),
+    ]
+
+
+def fit(
+    net: StackedHourglass,
+    batches: Batches,
+    params: Train,
+    checkpoint: Path,
+    threads: int,
+    losses: list[float],
+    seconds_spent: float = 0.0,
+) -> Iterator[float]:
+    """Train `net` in place, append each step's loss to `losses`, and yield the share done.
+
+    A batch is a fixed number of shards. Each is computed on one thread and their gradients are
+    summed in order, so the number of threads changes only the speed.
+    """
+    torch.set_num_threads(1)
+    device, dtype = pick_device(params.device)
+    net.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    weights = list(net.parameters())
+    optimisers = _optimisers(net, params, dtype)
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=device)
+        net.load_state_dict(saved["net"])
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
+        losses[:], seconds_spent = saved["losses"], saved["seconds"]
+    # Replicas share the weights, but not the batch norms' running statistics.
+    replicas = [net] + [
+        copy.deepcopy(net, {id(w): w for w in weights}) for _ in range(params.shards - 1)
+    ]
+
+    def tensor(value: Any) -> Any:
+        return (
+            list(map(tensor, value)) if type(value) is list else torch.from_numpy(value).to(device)
+        )
+
+    def gradients(shard: int) -> tuple[float, tuple[Tensor, ...]]:
+        clips, fields = batches(len(losses), shard)
+        targets = Targets(**{name: tensor(value) for name, value in fields.items()})
+        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+            first, second = replicas[shard](tensor(clips).to(dtype), {})
+        loss = total_loss(first, second, targets, params.first_weight) / params.shards
+        return loss.item(), torch.autograd.grad(loss, weights, materialize_grads=True)
+
+    def save() -> None:
+        partial = checkpoint.with_suffix(".partial")
+        state = {"net": net.state_dict(), "optimisers": [o.state_dict() for o in optimisers]}
+        torch.save(state | {"losses": losses, "seconds": time.monotonic() - began}, partial)
+        partial.replace(checkpoint)
+
+    saved_at = time.monotonic()
+    began = saved_at - seconds_spent
+    with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+        while True:
+            elapsed = (time.monotonic() - began) / (60 * params.minutes)
+            progress = len(losses) / params.steps if params.steps else elapsed
+            if progress >= 1 and losses:
+                break
+            for replica in replicas:
+                replica.train(params.start is None and progress < NORM_SHARE)
+            shards = list(pool.map(gradients, range(params.shards)))
+            for weight, *parts in zip(weights, *(parts for _, parts in shards), strict=True):
+                weight.grad = torch.zeros_like(weight)
+                for part in parts:
+                    weight.grad += part
+            if math.isfinite(nn.utils.clip_grad_norm_(weights, 2.0, foreach=True)):
+                for optimiser in optimisers:
+                    for group in optimiser.param_groups:
+                        group["lr"] = learning_rate(min(progress, 1), len(losses), params)
+                    optimiser.step()
+            losses.append(sum(loss for loss, _ in shards))
+            if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                save()
+                saved_at = time.monotonic()
+            yield min(progress, 1)
+    save()
+    net.eval()

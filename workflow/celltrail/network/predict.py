@@ -1,0 +1,141 @@
+"""The network at inference: folded norms, channels-last, low precision, state kept between frames."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from celltrail import heads, intensity
+from celltrail.frames import EMBEDDING_STEPS, HEAD_STEPS, LOGIT_STEPS, Field
+from celltrail.model import Model
+from celltrail.network.device import pick_device
+from celltrail.network.hourglass import Block, State
+from celltrail.network.weights import build
+from celltrail.params import Embed
+
+LEAST_LOGIT = -1.5
+"""Pixels less likely than this to be a cell's are not kept as points."""
+
+
+def _quantised(values: Tensor, steps: float) -> np.ndarray:
+    return (values * steps).round_().clamp_(-127, 127).to(torch.int8).cpu().numpy()
+
+
+def shifted(state: State, shift: np.ndarray, height: int) -> State:
+    """The state as if the scene had always been where a jolt left it. `height` is the input's."""
+    moved = {}
+    for module, memory in state.items():
+        dy, dx = (
+            int(np.clip(round(s * memory.shape[2] / height), 1 - n, n - 1))
+            for s, n in zip(shift, memory.shape[2:], strict=True)
+        )
+        moved[module] = F.pad(memory, (dx, -dx, dy, -dy)).contiguous(
+            memory_format=torch.channels_last
+        )
+    return moved
+
+
+class Predictor:
+    """Each call uses one thread, so results do not depend on the cores; calls may run side by side."""
+
+    def __init__(self, model: Model, params: Embed) -> None:
+        self.device, self.dtype = pick_device(params.device)
+        # On a CPU, a tile at a time stays in the cache.
+        self.batch = params.batch if self.device.type == "cuda" else 1
+        self.sizes, self.net = model.network, build(model)
+        for module in list(self.net.modules()):
+            if isinstance(module, Block):
+                module.fold()
+        self.net.to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @torch.inference_mode()
+    def __call__(
+        self,
+        frame: int,
+        images: np.ndarray,
+        boxes: np.ndarray,
+        states: list[State],
+        jolt: np.ndarray,
+    ) -> tuple[list[Field], list[State]]:
+        """Tiles (tile, y, x) of int8, each with its state, to their fields and their new states."""
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            return self._tiles(frame, images, boxes, states, jolt)
+        finally:
+            torch.set_num_threads(threads)
+
+    def _tiles(
+        self,
+        frame: int,
+        images: np.ndarray,
+        boxes: np.ndarray,
+        states: list[State],
+        jolt: np.ndarray,
+    ) -> tuple[list[Field], list[State]]:
+        fields: list[Field] = []
+        after: list[State] = []
+        while len(fields) < len(images):
+            part = slice(len(fields), len(fields) + self.batch)
+            group = states[part]
+            state = (
+                group[0]
+                if len(group) == 1
+                else {key: torch.cat([s[key] for s in group]) for key in group[0]}
+            )
+            try:
+                found, state = self._batch(frame, images[part], boxes[part], state, jolt)
+            except torch.OutOfMemoryError:
+                if self.batch == 1:
+                    raise
+                self.batch //= 2
+                continue
+            fields += found
+            after += [{key: h[i : i + 1] for key, h in state.items()} for i in range(len(found))]
+        return fields, after
+
+    def _batch(
+        self, frame: int, images: np.ndarray, boxes: np.ndarray, state: State, jolt: np.ndarray
+    ) -> tuple[list[Field], State]:
+        height, width = images.shape[1:]
+        margins = [(0, 0)] + [(0, -side % self.sizes.multiple) for side in (height, width)]
+        padded = np.pad(images, margins, "symmetric")
+        state = shifted(state, jolt, padded.shape[1]) if jolt.any() else dict(state)
+        batch = torch.from_numpy(padded).to(self.device).to(self.dtype).div_(intensity.LEVELS)
+        output = self.net.output(self.net.features(batch[None], state)[1])
+        grid = self.sizes.grid
+        if output.foreground is None:
+            along = F.normalize(output.embedding.float(), dim=-1)[..., 0].square()
+            logit = ((0.5 - along) * 12).repeat_interleave(grid, 1).repeat_interleave(grid, 2)
+        else:
+            logit = output.foreground
+        # Clipped, so that plain background and the inside of cells compress to nothing.
+        foregrounds = _quantised(logit.clamp(-3, 4), LOGIT_STEPS)
+        fields = []
+        for i, box in enumerate(boxes):
+            likely = foregrounds[i] > LEAST_LOGIT * LOGIT_STEPS
+            likely[height:], likely[:, width:] = False, False
+            is_point = np.any(
+                [likely[y::grid, x::grid] for y in range(grid) for x in range(grid)], 0
+            )
+            points = torch.from_numpy(np.flatnonzero(is_point)).to(self.device)
+            embedding = F.normalize(
+                output.embedding[i].flatten(0, 1).index_select(0, points).float()
+            )
+            if output.heads is None:
+                values = embedding.new_zeros(len(points), heads.COUNT)
+            else:
+                values = output.heads[i].flatten(0, 1).index_select(0, points).float()
+            fields.append(
+                Field(
+                    frame,
+                    box,
+                    grid,
+                    foregrounds[i, :height, :width],
+                    is_point[: -(-height // grid), : -(-width // grid)],
+                    _quantised(embedding, EMBEDDING_STEPS).T,
+                    _quantised(values, HEAD_STEPS).T,
+                    padded[i, ::grid, ::grid][is_point],
+                )
+            )
+        return fields, state

@@ -1,0 +1,118 @@
+"""A folder with a TIFF or PNG file for each frame."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import tifffile
+
+from celltrail.errors import InputError, reading
+from celltrail.readers import tiff
+from celltrail.readers.source import Source
+
+SUFFIXES = (*tiff.SUFFIXES, ".png")
+CLOCK = re.compile(r"(\d+)d_?(\d+)h(\d+)m")
+"""Names such as 02d13h30m count time in several numbers at once."""
+
+
+def read_image(file: Path) -> np.ndarray:
+    with reading(file):
+        if file.suffix.lower() != ".png":
+            return tifffile.imread(file, maxworkers=1)
+        from imagecodecs import png_decode
+
+        return png_decode(file.read_bytes())
+
+
+def describe(file: Path) -> Source:
+    """One image file, from its header."""
+    with reading(file):
+        if file.suffix.lower() != ".png":
+            return tiff.sources(file)[0]
+        from PIL import Image
+
+        with Image.open(file) as image:
+            image.verify()  # also refuses a header that claims an absurd size
+        return Source.of(pixels := read_image(file), "YXS"[: pixels.ndim])
+
+
+def numbered(folder: Path) -> tuple[dict[int, Path], list[str]]:
+    """The frames' files by their number, in order, and the names of other images that were left out."""
+    families: dict[str, list[Path]] = defaultdict(list)
+    for file in sorted(folder.iterdir()):
+        if file.suffix.lower() in SUFFIXES and not file.name.startswith("."):
+            families[re.sub(r"\d+", "#", file.stem.lower())].append(file)
+    if not families:
+        raise InputError(f"{folder} holds no TIFF or PNG files.")
+    files, *others = sorted(
+        families.values(), key=lambda family: (-len(family), not re.search(r"\d", family[0].stem))
+    )
+    if others and (len(others[0]) > 1 or (len(files) == 1 and re.search(r"\d", others[0][0].stem))):
+        raise _mixed(folder, files[0], others[0][0])
+    left_out = [other[0].name for other in others]
+    if len(files) > 1 and all(CLOCK.search(file.stem) for file in files):
+        if len({re.sub(r"\d+y\d+m", "", CLOCK.sub("", file.stem)) for file in files}) == 1:
+            return dict(enumerate(files)), left_out
+    fields = list(zip(*(map(int, re.findall(r"\d+", file.stem)) for file in files), strict=True))
+    if len(files) == 1:
+        return {fields[-1][0] if fields else 0: files[0]}, left_out
+    counter = next((field for field in fields if len(set(field)) == len(files)), None)
+    if counter is None:
+        longest = max(fields, key=lambda field: len(set(field)), default=[0] * len(files))
+        twins = next(
+            pair
+            for pair in pairwise(sorted(zip(longest, files, strict=True)))
+            if pair[0][0] == pair[1][0]
+        )
+        raise _mixed(folder, twins[0][1], twins[1][1])
+    return dict(sorted(zip(counter, files, strict=True))), left_out
+
+
+def _mixed(folder: Path, one: Path, other: Path) -> InputError:
+    return InputError(
+        f"{folder} mixes more than one series of frames, such as two channels or positions: {one.name} and "
+        f"{other.name}. Give each series a folder of its own."
+    )
+
+
+def source(folder: Path) -> Source:
+    by_number, left_out = numbered(folder)
+    numbers, files = list(by_number), list(by_number.values())
+    steps = np.diff(numbers)
+    if len(set(steps)) > 1:
+        at = int(np.argmax(steps > steps.min()))
+        raise InputError(
+            f"{folder}: frame number {numbers[at] + steps.min()} is missing, between {files[at].name} and "
+            f"{files[at + 1].name}. Restore it, or put a blank frame in its place."
+        )
+    first = describe(files[0])
+
+    def verify() -> None:
+        for file in files:
+            frame = describe(file)
+            with reading(file):
+                frame.verify()
+            if frame.shape != first.shape:
+                raise InputError(
+                    f"{file} has the size {frame.shape}, but {files[0].name} has {first.shape}."
+                )
+            if frame.dtype != first.dtype:
+                raise InputError(
+                    f"{file} has {frame.dtype} pixels, but {files[0].name} has {first.dtype}."
+                )
+
+    if "T" in first.axes or ("Q" in first.axes and first.shape[first.axes.index("Q")] > 4):
+        if len(files) == 1:
+            return first
+        if "T" in first.axes:
+            raise InputError(
+                f"{folder} holds whole movies, not frames. To track each, give {folder}/*{files[0].suffix}"
+            )
+    stack = Source.stacked(first, len(files), lambda t: read_image(files[t]), verify)
+    stack.numbers = numbers
+    stack.notes = [
+        f"{name} is not one of the numbered frames, and was left out." for name in left_out
+    ]
+    return stack

@@ -1,0 +1,87 @@
+"use strict";
+/** The frames and cells that the page carries, and how to draw them. Tracks count from 1. */
+class Film {
+  constructor(cells, tracks) {
+    Object.assign(this, { cells, tracks, images: new Map(), firstCorner: [0] });
+    this.frames = Object.keys(DATA.images).map(Number);
+    this.rows = new Map(this.frames.map((frame) => [frame, []]));
+    this.paths = new Map();
+    this.daughters = new Map();
+    const add = (map, key, value) => (map.get(key) ?? map.set(key, []).get(key)).push(value);
+    cells.frame.forEach((frame, row) => {
+      add(this.rows, frame, row);
+      add(this.paths, cells.track[row], row);
+      this.firstCorner.push(this.firstCorner[row] + cells.corner_count[row]);
+    });
+    tracks.parent.forEach((parent, i) => parent && add(this.daughters, parent, i + 1));
+  }
+
+  root = (row) => this.tracks.root[this.cells.track[row] - 1];
+  colour = (root, light = 62) => `hsl(${Math.round(root * 137.508) % 360}, 85%, ${light}%)`;
+  place = (row) => [this.cells.frame[row], +this.cells.y[row].toFixed(1), +this.cells.x[row].toFixed(1)];
+  distance = (row, y, x) => Math.hypot(this.cells.y[row] - y, this.cells.x[row] - x);
+
+  async image(frame) {
+    if (!this.images.has(frame)) {
+      const image = element("img", { src: `data:image/jpeg;base64,${DATA.images[frame]}` });
+      this.images.set(frame, image.decode().then(() => image));
+      if (this.images.size > 40) this.images.delete(this.images.keys().next().value);
+    }
+    return this.images.get(frame);
+  }
+
+  corners(row) {
+    const [y, x] = [Math.round(this.cells.y[row]), Math.round(this.cells.x[row])];
+    const points = [];
+    for (let i = this.firstCorner[row]; i < this.firstCorner[row + 1]; i++) {
+      points.push([y + this.cells.corners[2 * i + 1], x + this.cells.corners[2 * i]]);
+    }
+    return points;
+  }
+
+  outline(row) {
+    const path = new Path2D();
+    for (const [y, x] of this.corners(row)) path.lineTo(x, y);
+    path.closePath();
+    return path;
+  }
+
+  /** The cell that covers a point, or -1. */
+  cellAt(frame, y, x) {
+    const probe = new OffscreenCanvas(1, 1).getContext("2d");
+    const near = this.rows.get(frame).filter((row) => this.distance(row, y, x) < 4 * DATA.diameter);
+    return near.find((row) => this.distance(row, y, x) < 2 || probe.isPointInPath(this.outline(row), x, y)) ?? -1;
+  }
+
+  /** The cell before this one in its track, or its mother; undefined if there is none. */
+  before(row) {
+    const path = this.paths.get(this.cells.track[row]);
+    return path[path.indexOf(row) - 1] ?? this.paths.get(this.tracks.parent[this.cells.track[row] - 1])?.at(-1);
+  }
+
+  /** Clears the canvas and draws a frame. Afterwards the context draws in the movie's pixels. */
+  paint(canvas, image, view) {
+    const context = canvas.getContext("2d");
+    const [top, left, height, width] = DATA.box;
+    context.reset();
+    context.fillStyle = "#0c0e12";
+    context.fillRect(0, 0, canvas.width, canvas.height);
+    context.setTransform(view.zoom, 0, 0, view.zoom, canvas.width / 2 - view.x * view.zoom, canvas.height / 2 - view.y * view.zoom);
+    context.drawImage(image, left - 0.5, top - 0.5, width, height);
+    context.lineJoin = context.lineCap = "round";
+    return context;
+  }
+
+  stroke(context, row, colour, width) {
+    Object.assign(context, { strokeStyle: colour, lineWidth: width });
+    context.setLineDash(this.cells.filled[row] ? [2 * width, 3 * width] : []);
+    context.stroke(this.outline(row));
+    context.setLineDash([]);
+  }
+}
+
+/** Where a mouse event is in the movie, as [y, x]. */
+function pointed(event, canvas, view) {
+  const scale = canvas.width / canvas.clientWidth;
+  return [view.y + (event.offsetY * scale - canvas.height / 2) / view.zoom, view.x + (event.offsetX * scale - canvas.width / 2) / view.zoom];
+}

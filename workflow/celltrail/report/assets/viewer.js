@@ -1,0 +1,81 @@
+"use strict";
+const TRAIL_FRAMES = 12;
+
+/** The movie with outlines and trails: play, scrub, zoom, and click a cell. */
+class Viewer {
+  constructor(film, onFrame, onPick) {
+    Object.assign(this, { film, onFrame, canvas: byId("film"), index: 0, family: 0, track: 0, timer: null });
+    const canvas = this.canvas;
+    byId("scrub").max = film.frames.length - 1;
+    byId("scrub").oninput = (event) => this.show(+event.target.value);
+    byId("play").onclick = () => this.play(!this.timer);
+    byId("outlines").onchange = byId("trails").onchange = () => this.draw();
+    canvas.ondblclick = window.onresize = () => this.fit();
+    canvas.onwheel = (event) => {
+      event.preventDefault();
+      const [y, x] = pointed(event, canvas, this.view);
+      const zoom = Math.min(40, Math.max(this.least, this.view.zoom * Math.exp(-event.deltaY / 400)));
+      const kept = this.view.zoom / zoom;
+      this.view = { zoom, y: y + (this.view.y - y) * kept, x: x + (this.view.x - x) * kept };
+      this.draw();
+    };
+    let dragged = 0;
+    canvas.onpointerdown = () => (dragged = 0);
+    canvas.onpointermove = (event) => {
+      if (!event.buttons) return;
+      dragged += Math.hypot(event.movementX, event.movementY);
+      this.view.y -= (event.movementY * devicePixelRatio) / this.view.zoom;
+      this.view.x -= (event.movementX * devicePixelRatio) / this.view.zoom;
+      this.draw();
+    };
+    canvas.onclick = (event) => dragged < 4 && onPick(film.cellAt(this.frame, ...pointed(event, canvas, this.view)));
+    this.fit();
+  }
+
+  get frame() {
+    return this.film.frames[this.index];
+  }
+
+  fit() {
+    const [top, left, height, width] = DATA.box;
+    this.canvas.width = this.canvas.clientWidth * devicePixelRatio;
+    this.canvas.height = this.canvas.clientHeight * devicePixelRatio;
+    this.least = Math.min(this.canvas.width / width, this.canvas.height / height);
+    this.view = { zoom: this.least, y: top + height / 2 - 0.5, x: left + width / 2 - 0.5 };
+    this.draw();
+  }
+
+  play(on) {
+    clearInterval(this.timer);
+    this.timer = on ? setInterval(() => this.show((this.index + 1) % this.film.frames.length), 110) : null;
+    byId("play").textContent = on ? "Pause" : "Play";
+  }
+
+  show(index) {
+    const [step, unit] = DATA.units.time;
+    byId("scrub").value = this.index = index;
+    byId("clock").textContent = `frame ${this.frame}` + (unit === "frames" ? "" : ` · ${shown(this.frame * step)} ${unit}`);
+    this.onFrame(this.frame);
+    this.draw();
+  }
+
+  async draw() {
+    const { film, frame } = this;
+    const image = await film.image(frame);
+    if (frame !== this.frame) return;
+    const context = film.paint(this.canvas, image, this.view);
+    const pixel = devicePixelRatio / this.view.zoom;
+    for (const row of film.rows.get(frame)) {
+      const colour = film.colour(film.root(row));
+      context.globalAlpha = this.family && film.root(row) !== this.family ? 0.25 : 1;
+      if (byId("outlines").checked) film.stroke(context, row, colour, pixel * (film.cells.track[row] === this.track ? 3.5 : 1.4));
+      if (!byId("trails").checked) continue;
+      Object.assign(context, { strokeStyle: colour, lineWidth: pixel });
+      context.beginPath();
+      for (let at = row, n = 0; at !== undefined && n < TRAIL_FRAMES; at = film.before(at), n++) {
+        context.lineTo(film.cells.x[at], film.cells.y[at]);
+      }
+      context.stroke();
+    }
+  }
+}

@@ -1,0 +1,154 @@
+"""Step 7: group each tile's points into cells, and score them against the frame before."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from celltrail import heads, intensity
+from celltrail.frames import HEAD_STEPS, LOGIT_STEPS, Cells, Field, Found, Geometry, no_links
+from celltrail.masks import Masks
+from celltrail.params import Cluster
+from celltrail.stages.cluster.drawing import components, draw
+from celltrail.stages.cluster.mean_shift import mean_shift
+from celltrail.table import Table, look_up, near_pairs
+
+SIMILARITY_REACH = 2.0
+"""Diameters. Further apart, two cells may share a direction by chance."""
+BRIGHTNESS = intensity.expand(np.arange(256).astype(np.int8) / np.float32(intensity.LEVELS))
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.sqrt(np.einsum("dn,dn->n", vectors, vectors)) + np.float32(1e-6))
+
+
+@dataclass
+class _Points:
+    """The foreground points of a field. Lengths are in resampled pixels."""
+
+    field: Field
+    index: np.ndarray  # (n,) into the flattened grid
+    logit: np.ndarray  # (n,) the highest in the point's square
+    position: np.ndarray  # (2, n), moved by the offsets if they are used
+    embedding: np.ndarray  # (d, n)
+    heads: np.ndarray  # (heads.COUNT, n)
+    brightness: np.ndarray
+
+    @classmethod
+    def of(cls, field: Field, least: float, offsets: bool) -> "_Points":
+        grid, index = field.grid, np.flatnonzero(field.is_point)
+        whole = np.pad(
+            field.foreground, [(0, -side % grid) for side in field.foreground.shape], "edge"
+        )
+        logit = np.max(
+            [whole[y::grid, x::grid] for y in range(grid) for x in range(grid)], 0
+        ).ravel()[index]
+        kept = np.flatnonzero(logit > least)
+        values = field.heads.take(kept, axis=1) / np.float32(HEAD_STEPS)
+        position = np.array(np.divmod(index[kept], field.is_point.shape[1]), np.float32) * grid
+        if offsets:
+            position += values[heads.OFFSET] * heads.LENGTH
+        embedding = _unit(field.embedding.take(kept, axis=1).astype(np.float32))
+        brightness = BRIGHTNESS[field.image[kept].view(np.uint8)]
+        return cls(field, index[kept], logit[kept], position, embedding, values, brightness)
+
+    def image(self, labels: np.ndarray) -> np.ndarray:
+        image = np.zeros(self.field.is_point.shape, np.int32)
+        image.ravel()[self.index] = labels
+        return image
+
+
+@dataclass
+class _Seen:
+    """A tile's cells in one frame, with what is needed to score the next frame's against them."""
+
+    points: _Points
+    cells: Cells
+    cut: np.ndarray
+    member: np.ndarray  # (point,) its cell's row, or -1
+    embedding: np.ndarray  # (d, cell)
+
+
+def _segment(
+    points: _Points, labels: np.ndarray, least: float, geometry: Geometry, params: Cluster
+) -> _Seen:
+    field, scale = points.field, geometry.scale
+    typical = np.pi / 4 * (geometry.working_diameter / field.grid) ** 2
+    parts = components(points.image(labels), params.min_area * typical)
+    # The movie's pixels whose centres lie in this tile.
+    low, high = np.ceil(field.box.reshape(2, 2) / scale - 0.5).astype(int)
+    places = [(np.arange(low[i], high[i]) + 0.5) * scale[i] - 0.5 - field.box[i] for i in (0, 1)]
+    image = draw(parts, field.grid, np.ascontiguousarray(field.foreground), least, *places)
+    masks, ids = Masks.from_image(image, low)
+    rows = np.full(parts.max() + 1, -1)
+    rows[ids] = np.arange(len(ids))
+    member = rows[parts.ravel()[points.index]]
+    bins = member + 1
+    sizes = np.bincount(bins, minlength=len(ids) + 1)[1:]
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.bincount(bins, values, len(ids) + 1)[1:] / sizes
+
+    motion = [mean(values) * heads.LENGTH for values in points.heads[heads.MOTION]]
+    cells = Cells.of(
+        masks,
+        field.frame,
+        quality=1 / (1 + np.exp(-mean(points.logit) / LOGIT_STEPS)),
+        brightness=mean(points.brightness),
+        motion_y=motion[0] / scale[0],
+        motion_x=motion[1] / scale[1],
+        newborn=mean(points.heads[heads.NEWBORN]),
+        dividing=mean(points.heads[heads.DIVIDING]),
+    )
+    inner = np.r_[low > 0, high < geometry.shape]
+    cut = ((masks.boxes() == np.r_[low, high]) & inner).any(1)
+    return _Seen(points, cells, cut, member, _unit(np.array([mean(e) for e in points.embedding])))
+
+
+def _shared_overlap(before: _Seen, after: _Seen, earlier: np.ndarray, later: np.ndarray) -> Table:
+    """IoU, in the frame before, between its cells and the pair's clusters that this frame's belong to."""
+    source, cluster = before.member, earlier.astype(np.int64)
+    keys, shared = np.unique((source << 32 | cluster)[source >= 0], return_counts=True)
+    i, k = keys >> 32, keys & 0xFFFFFFFF
+    union = np.bincount(source + 1)[i + 1] + np.bincount(cluster)[k] - shared
+    # A cell's cluster is that of most of its points.
+    keys, votes = np.unique((after.member << 32 | later)[after.member >= 0], return_counts=True)
+    keys = keys[np.argsort(votes, kind="stable")]
+    own = np.zeros(len(after.cells), np.int64)
+    own[keys >> 32] = keys & 0xFFFFFFFF
+    return {"source": i, "target": k, "overlap": shared / union, "own": own}
+
+
+def cluster(
+    fields: Iterable[Field], geometry: Geometry, jolts: np.ndarray, params: Cluster
+) -> Iterator[Found]:
+    """A `Found` for each field. `jolts` (frame, 2) are in resampled pixels."""
+    least = float(np.log(params.foreground / (1 - params.foreground)) * LOGIT_STEPS)
+    weight = np.float32(params.coordinate_weight / geometry.working_diameter)
+    latest: dict[bytes, _Seen] = {}
+    for field in fields:
+        points, before = _Points.of(field, least, params.offsets), latest.get(field.box.tobytes())
+        position, embedding, jolt = points.position, points.embedding, jolts[field.frame]
+        if params.pairs and before:
+            moved = points.heads[heads.MOTION] * heads.LENGTH * params.offsets - jolt[:, None]
+            position = np.concatenate(
+                [before.points.position, position + moved], 1, dtype=np.float32
+            )
+            embedding = np.concatenate([before.points.embedding, embedding], 1)
+        labels = mean_shift(position * weight, embedding, params.bandwidth)
+        earlier, later = np.split(labels, [len(labels) - len(points.index)])
+        seen = latest[field.box.tobytes()] = _segment(points, later, least, geometry, params)
+        links = no_links()
+        if before:
+            here = seen.cells.centres() - jolt / geometry.scale
+            i, j = near_pairs(before.cells.centres(), here, SIMILARITY_REACH * geometry.diameter)
+            overlap = np.full(len(i), np.nan)
+            if params.pairs:
+                shared = _shared_overlap(before, seen, earlier, later)
+                overlap = look_up(shared, "overlap", i, shared["own"][j], 0)
+            similarity = np.einsum("dn,dn->n", before.embedding[:, i], seen.embedding[:, j])
+            values = (i, j, similarity, overlap)
+            links = {
+                name: v.astype(links[name].dtype) for name, v in zip(links, values, strict=True)
+            }
+        yield Found(field.frame, seen.cells, links, seen.cut)

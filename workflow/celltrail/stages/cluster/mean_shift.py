@@ -1,0 +1,93 @@
+"""Mean shift with a flat kernel, compiled, and linear in the number of points.
+
+A point is a unit embedding e and a position x, already multiplied by the coordinate weight. The
+distance between two is (1 - e·e') + |x - x'|² / 2, which is what the cosine distance of the joined
+vectors (e, x) comes to near the origin. The kernel holds the points within `bandwidth`; they are at
+most sqrt(2 bandwidth) away in x, so a grid of that size finds them.
+"""
+
+import numpy as np
+from numba import njit
+
+ITERATIONS = 12
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _distance(points: np.ndarray, i: int, centre: np.ndarray) -> float:
+    """For unit embeddings, half the squared Euclidean distance is the distance above."""
+    total = np.float32(0)
+    for k in range(len(centre)):
+        total += (points[i, k] - centre[k]) ** 2
+    return total / 2  # type: ignore[return-value]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _shift(
+    points: np.ndarray, starts: np.ndarray, columns: int, seeds: np.ndarray, bandwidth: float
+) -> np.ndarray:
+    """`points` (n, 2 + d) are sorted by grid square, and `starts` has each square's first."""
+    count, size = points.shape
+    radius = np.sqrt(2 * bandwidth)
+    labels, nearest = np.zeros(count, np.int32), np.full(count, np.inf, np.float32)
+    modes, found = np.empty((count + 1, size), np.float32), 0
+    centre, total = np.empty(size, np.float32), np.empty(size, np.float32)
+    members, distances = np.empty(count, np.int64), np.empty(count, np.float32)
+    for seed in seeds:
+        if labels[seed]:
+            continue
+        centre[:], label, held = points[seed], 0, 0
+        for _ in range(ITERATIONS):
+            square = int(centre[0] / radius) * columns + int(centre[1] / radius)
+            total[:], held, checked, closest = 0, 0, 0, bandwidth / 3
+            for row in (square - columns, square, square + columns):
+                for i in range(starts[row - 1], starts[row + 2]):
+                    distance = _distance(points, i, centre)
+                    if distance <= bandwidth:
+                        members[held], distances[held] = i, distance
+                        held += 1
+                        for k in range(size):
+                            total[k] += points[i, k]
+                        # Once at a mode that is known, there is no need to climb further.
+                        if labels[i] and labels[i] != checked:
+                            checked = labels[i]
+                            apart = _distance(modes, checked, centre)
+                            if apart < closest:
+                                label, closest = checked, apart
+            if label or not held:
+                break
+            length, moved = np.float32(1e-12), np.float32(0)
+            for k in range(2, size):
+                length += total[k] ** 2
+            for k in range(size):
+                mean = total[k] / (held if k < 2 else np.sqrt(length))
+                moved += (mean - centre[k]) ** 2
+                centre[k] = mean
+            if moved < 0.002 * bandwidth:
+                break
+        if not label:
+            found += 1
+            label, modes[found] = found, centre
+            for m in range(held):
+                if distances[m] < nearest[members[m]]:
+                    labels[members[m]], nearest[members[m]] = label, distances[m]
+        labels[seed] = label
+    return labels
+
+
+def mean_shift(positions: np.ndarray, embeddings: np.ndarray, bandwidth: float) -> np.ndarray:
+    """A label from 1 for each point; positions are (2, n) and unit embeddings (d, n)."""
+    if not positions.size:
+        return np.zeros(0, np.int32)
+    radius = np.float32(np.sqrt(2 * bandwidth))
+    positions = positions - positions.min(1, keepdims=True) + 2 * radius
+    row, column = (positions / radius).astype(np.int64)
+    columns = int(column.max()) + 3
+    square = row * columns + column
+    order = np.argsort(square, kind="stable")
+    sizes = np.bincount(square, minlength=(int(row.max()) + 3) * columns)
+    points = np.concatenate([positions, embeddings], dtype=np.float32).T.take(order, axis=0)
+    # Crowded squares first: they are nearest to the modes.
+    seeds = np.argsort(-sizes[square[order]].clip(max=30000).astype(np.int16), kind="stable")
+    labels = np.empty(len(order), np.int32)
+    labels[order] = _shift(points, np.r_[0, np.cumsum(sizes)], columns, seeds, bandwidth)
+    return labels

@@ -1,0 +1,89 @@
+"""The lineage while it is being decided."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from celltrail.evidence import candidate_links, motion
+from celltrail.frames import Cells, no_links, renumber
+from celltrail.table import Table, stack
+
+STATE = {
+    "source": np.int64(-1),  # row of the same cell, or its mother, in an earlier frame
+    "sure_before": np.float32(1),  # probability of that source, or of having none
+    "sure_after": np.float32(1),  # likewise, of what follows the cell
+    "speck": np.False_,  # to be dropped
+    "redrawn": np.False_,  # split or joined here
+    "filled": np.False_,
+    "dead": np.False_,
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    shape: Sequence[int]
+    diameter: float  # of the cells that were found
+    reach: float  # longest step, in pixels
+    drift: np.ndarray  # (frame, 2)
+    usable: np.ndarray  # (frame,)
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        """The usable frames."""
+        return np.flatnonzero(self.usable)
+
+    @cached_property
+    def clock(self) -> np.ndarray:
+        """For each frame, its place among the usable ones."""
+        return np.cumsum(self.usable) - 1
+
+    def margin(self, cells: Cells) -> np.ndarray:
+        """Pixels between each cell's outline and the nearest edge of the image."""
+        boxes = cells.masks.boxes()
+        return np.minimum(boxes[:, :2], self.shape - boxes[:, 2:]).min(1)
+
+
+def undecided(cells: Cells, **state: bool) -> Cells:
+    """The cells with the columns of `STATE`, at their initial values unless given."""
+    columns = {name: np.full(len(cells), value) for name, value in (STATE | state).items()}
+    return Cells(cells.table | columns, cells.masks)
+
+
+def edited(cells: Cells, gone: np.ndarray, new: Sequence[Cells] = ()) -> tuple[Cells, np.ndarray]:
+    """Without the rows marked `gone` and with the new cells, in order of frames again.
+
+    Also maps the old rows, and after them the new cells, to their rows now: -1 if gone. A last
+    element maps -1 to itself.
+    """
+    both = Cells.join([cells, *new])
+    kept = np.flatnonzero(~np.pad(gone, (0, len(both) - len(cells))))
+    kept = kept[np.argsort(both["frame"][kept], kind="stable")]
+    rows = np.full(len(both) + 1, -1)
+    rows[kept] = np.arange(len(kept))
+    result = both.take(kept)
+    result.table["source"] = rows[result["source"]]
+    return result, rows
+
+
+def links_between(
+    cells: Cells, tails: np.ndarray, heads: np.ndarray, steps: range, scene: Scene
+) -> Table:
+    """Candidate links from the rows `tails` to the rows `heads`, that many usable frames later."""
+    found = [no_links()]
+    ends, beginnings = cells.take(tails), cells.take(heads)
+    later = {int(t): beginnings.rows(t) for t in np.unique(beginnings["frame"])}
+    afters = {t: beginnings.take(rows) for t, rows in later.items()}
+    for t in np.unique(ends["frame"]):
+        rows = ends.rows(t)
+        before = ends.take(rows)
+        for step in steps:
+            place = scene.clock[t] + step
+            if place < len(scene.seen) and (u := int(scene.seen[place])) in later:
+                drift = scene.drift[u] - scene.drift[t]
+                back = motion(afters[u]) * (step == 1) - drift
+                links = candidate_links(before, afters[u], drift, back, scene.reach)
+                links["similarity"] = np.full(len(links["source"]), np.nan, np.float32)
+                found.append(renumber(links, tails[rows], heads[later[u]]))
+    return stack(found)

@@ -1,0 +1,100 @@
+"""Step 9: join the cells that plainly match through time, and list the other candidate links."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from celltrail.errors import InputError
+from celltrail.evidence import candidate_links, motion
+from celltrail.frames import Candidates, Cells, Found, Geometry, no_links, renumber
+from celltrail.params import Propagate
+from celltrail.table import Table, look_up, rank_within, stack, take
+
+MAX_CELLS = 5_000_000
+DRIFT_WITNESSES = 8
+"""With fewer matched cells than this, their own movement cannot be told from the stage's."""
+
+
+def _across_blocks(frames: Iterable[Found]) -> Iterator[Found]:
+    """Each frame once. A block opens with the frame that closed the one before; its links are
+    renumbered to the cells found there the first time."""
+    last, rows = None, None
+    for found in frames:
+        if last and found.frame == last.frame:
+            rows = last.cells.masks.best_match(found.cells.masks, 0.5)
+            continue
+        if rows is not None:
+            links = renumber(found.links, rows, np.arange(len(found.cells)))
+            found, rows = Found(found.frame, found.cells, links, found.cut), None
+        yield (last := found)
+
+
+def _plain(links: Table, after: Cells, params: Propagate) -> np.ndarray:
+    source, target, overlap = links["source"], links["target"], links["overlap"]
+    joined = overlap >= params.min_overlap
+    joined &= 1 / (1 + np.exp(-after["newborn"][target])) <= params.max_rival
+    for end in (source, target):
+        rank = rank_within(end, overlap)
+        joined &= (rank == 0) & ~np.isin(end, end[(rank == 1) & (overlap > params.max_rival)])
+    return joined
+
+
+def propagate(
+    frames: Iterable[Found], geometry: Geometry, jolts: np.ndarray, params: Propagate
+) -> Candidates:
+    """`frames` are those of all time blocks in order. `jolts` (frame, 2) are in resampled pixels."""
+    steps, usable = jolts / geometry.scale * params.motion, np.zeros(len(jolts), bool)
+    cells: list[Cells] = []
+    links = [no_links() | {"joined": np.zeros(0, bool)}]
+    count = 0
+    for found in _across_blocks(frames):
+        after, t = found.cells, found.frame
+        usable[t] = True
+        if cells:
+            before = cells[-1]
+            back = motion(after) * params.motion - steps[t]
+            pairs = candidate_links(before, after, steps[t], back, params.reach * geometry.diameter)
+            i, j = pairs["source"], pairs["target"]
+            paired = look_up(found.links, "overlap", i, j, np.nan)
+            pairs["overlap"] = np.where(np.isnan(paired), pairs["overlap"], paired).astype(
+                np.float32
+            )
+            pairs["similarity"] = look_up(found.links, "similarity", i, j, np.nan).astype(
+                np.float32
+            )
+            pairs["joined"] = _plain(pairs, after, params)
+            matched = pairs["overlap"] > 0.4
+            if params.motion and matched.sum() >= DRIFT_WITNESSES:
+                slide = (
+                    np.median(after.centres(j[matched]) - before.centres(i[matched]), 0) - steps[t]
+                )
+                steps[t] += slide
+                # From here on, motion is relative to the drifting scene.
+                after = Cells(
+                    after.table
+                    | {
+                        "motion_y": after["motion_y"] + np.float32(slide[0]),
+                        "motion_x": after["motion_x"] + np.float32(slide[1]),
+                    },
+                    after.masks,
+                )
+            pairs["source"], pairs["target"] = (
+                i + np.int32(count - len(before)),
+                j + np.int32(count),
+            )
+            # A link between two cells that both have plain matches has no chance.
+            taken = np.isin(i, i[pairs["joined"]]) & np.isin(j, j[pairs["joined"]])
+            links.append(take(pairs, pairs["joined"] | ~taken))
+        cells.append(after)
+        count += len(after)
+        if count > MAX_CELLS:
+            raise InputError(
+                f"Over {MAX_CELLS:,} cells by frame {t}, which is the limit. Set `frames` or `crop`."
+            )
+    return Candidates(
+        Cells.join(cells),
+        stack(links),
+        np.cumsum(steps, 0),
+        usable,
+        params.reach * geometry.diameter,
+    )

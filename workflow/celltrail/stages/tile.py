@@ -1,0 +1,64 @@
+"""Step 4: cut the movie into jobs (regions x time blocks), and each region into tiles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, product
+from math import ceil, prod
+
+import numpy as np
+
+from celltrail.frames import Geometry
+from celltrail.params import Tile
+
+MIN_BLOCK = 16
+"""Frames. Shorter blocks would spend too much of their time warming up."""
+
+
+@dataclass
+class Region:
+    tiles: np.ndarray  # (tile, 4) boxes of one size, in resampled pixels
+
+    @property
+    def window(self) -> tuple[slice, ...]:
+        return tuple(
+            map(slice, self.tiles[:, :2].min(0).tolist(), self.tiles[:, 2:].max(0).tolist())
+        )
+
+
+def region_grid(shape: Sequence[int], params: Tile) -> list[int]:
+    """Regions along each axis. Like `blocks`, it needs only the file's header."""
+    return [ceil(side / params.region) for side in shape]
+
+
+def blocks(count: int, shape: Sequence[int], params: Tile) -> list[range]:
+    pixels = prod(shape) / prod(region_grid(shape, params))
+    number = ceil(count / max(params.block * 1e6 / pixels, MIN_BLOCK))
+    return [range(a, b) for a, b in pairwise(count * i // number for i in range(number + 1))]
+
+
+def replayed(block: range, usable: np.ndarray, warm_up: int) -> tuple[list[int], int]:
+    """The frames that a block's job runs, and the first that it reports: the last usable frame
+    before the block, which it shares with the blocks before."""
+    before = np.flatnonzero(usable[: block.start])[-warm_up - 1 :].tolist()
+    return before + [t for t in block if usable[t]], before[-1] if before else block.start
+
+
+def _spans(side: int, regions: int, index: int, size: int, overlap: int) -> list[tuple[int, int]]:
+    first = max(0, side * index // regions - overlap // 2)
+    last = min(side, ceil(side * (index + 1) / regions) + ceil(overlap / 2))
+    count = max(1, ceil((last - first - overlap) / (size - overlap)))
+    length = min(last - first, ceil((last - first + (count - 1) * overlap) / count))
+    starts = np.linspace(first, last - length, count).round().astype(int).tolist()
+    return [(start, start + length) for start in starts]
+
+
+def tile(geometry: Geometry, params: Tile) -> list[Region]:
+    overlap = min(round(params.overlap * geometry.working_diameter), params.size * 3 // 4)
+    grid, regions = region_grid(geometry.shape, params), []
+    for index in product(*map(range, grid)):
+        axes = [
+            _spans(side, count, i, params.size, overlap)
+            for side, count, i in zip(geometry.resampled, grid, index, strict=True)
+        ]
+        regions.append(Region(np.array([np.ravel(spans, "F") for spans in product(*axes)])))
+    return regions

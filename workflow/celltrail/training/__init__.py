@@ -1,0 +1,1 @@
+"""Training data: from labelled movies, stills and the simulator to batches."""

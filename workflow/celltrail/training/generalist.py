@@ -1,0 +1,118 @@
+"""The mixture that the shipped model learns from: simulated movies and animated stills."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import tifffile
+
+from celltrail import intensity
+from celltrail.simulate import simulate
+from celltrail.simulate.optics import Modality, blur
+from celltrail.simulate.world import Kind, random_culture
+from celltrail.training.camera import rerecord
+from celltrail.training.clips import Clip, view
+from celltrail.training.stills import animate
+
+SCENES: dict[tuple[Kind, Modality], float] = {
+    ("nucleus", "fluorescence"): 34,
+    ("round", "fluorescence"): 2,
+    ("spread", "fluorescence"): 6,
+    ("spindle", "fluorescence"): 3,
+    ("rod", "fluorescence"): 1.5,
+    ("round", "phase"): 3,
+    ("spread", "phase"): 12,
+    ("spindle", "phase"): 6,
+    ("rod", "phase"): 2.5,
+    ("round", "dic"): 1.5,
+    ("spread", "dic"): 11,
+    ("spindle", "dic"): 1.5,
+    ("round", "brightfield"): 4,
+    ("spread", "brightfield"): 7,
+    ("spindle", "brightfield"): 2,
+    ("rod", "brightfield"): 1,
+}
+STILL_SHARE = 0.3
+STILL_DIAMETER = 32.0
+POOL = 400
+"""A step draws from this many simulated movies; each step retires the oldest."""
+
+
+def _diameter(rng: np.random.Generator, typical: float) -> float:
+    """Mostly near the working size; sometimes far off, so that the network can tell it is."""
+    if rng.random() < 0.08:
+        return float(rng.uniform(7, 14) if rng.random() < 0.4 else rng.uniform(60, 130))
+    return float(np.clip(typical * rng.lognormal(0, 0.26), 15, 56))
+
+
+@lru_cache(POOL + 8)
+def _simulated(seed: int, index: int, frames: int, side: int) -> Clip:
+    rng = np.random.default_rng([seed, index])
+    shares = np.array(list(SCENES.values()))
+    kind, modality = list(SCENES)[rng.choice(len(SCENES), p=shares / shares.sum())]
+    culture = random_culture(rng, kind, _diameter(rng, 36 if kind == "spread" else 26))
+    for _ in range(4):  # an empty field teaches little
+        movie = simulate(int(rng.integers(2**32)), frames, (side, side), culture, modality)
+        if np.mean(movie.tracks[0, 24:-24, 24:-24] > 0) > 0.05 or rng.random() < 0.08:
+            break
+        culture = replace(culture, cover=culture.cover + 0.06, colonies=culture.colonies / 2)
+    images = movie.images - np.median(intensity.sample(movie.images, 5000))
+    images /= max(intensity.contrast(images), 0.3)
+    return Clip(images, movie.tracks.astype(np.float32), culture.diameter, movie.births)
+
+
+def _still(image_file: Path) -> Clip:
+    labels = tifffile.imread(image_file.parents[1] / "labels" / image_file.name).astype(np.float32)
+    areas = np.unique(labels[labels > 0], return_counts=True)[1]
+    diameter = 2 * np.sqrt(np.median(areas) / np.pi) if areas.size else STILL_DIAMETER
+    scale = min(1.0, STILL_DIAMETER / diameter)
+    image = tifffile.imread(image_file).astype(np.float32)
+    image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    labels = cv2.resize(labels, image.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    image = (image - np.median(image)) / intensity.contrast(image)
+    return Clip([image], [labels], float(diameter * scale))
+
+
+class Generalist:
+    """A `Source`. `stills` maps folders that hold images/ and labels/ to their shares."""
+
+    def __init__(self, stills: dict[Path, float], seed: int, longest: int) -> None:
+        self.sets = [
+            [_still(file) for file in sorted(folder.glob("images/*.tif"))] for folder in stills
+        ]
+        self.shares = np.array(list(stills.values())) / sum(stills.values())
+        self.seed, self.length = seed, longest + 1
+
+    def __call__(self, rng: np.random.Generator, step: int, frames: int, side: int) -> Clip:
+        if rng.random() < STILL_SHARE:
+            clip = self._from_still(rng, frames, side)
+        else:
+            movie = _simulated(self.seed, step + int(rng.integers(POOL)), self.length, side + 32)
+            first = rng.integers(self.length - frames + 1)
+            zoom = rng.uniform(0.9, 1.15)
+            clip = view(rng, movie, range(first, first + frames), side, zoom, turn=False)
+        if rng.random() < 0.015:
+            clip = Clip(np.zeros_like(clip.images), np.zeros_like(clip.labels), clip.diameter)
+        return replace(clip, images=intensity.compress(rerecord(rng, np.asarray(clip.images))))
+
+    def _from_still(self, rng: np.random.Generator, frames: int, side: int) -> Clip:
+        stills = self.sets[rng.choice(len(self.sets), p=self.shares)]
+        still = stills[rng.integers(len(stills))]
+        cells = np.argwhere(still.labels[0][::4, ::4] > 0) * 4
+        zoom = min(_diameter(rng, 26) / still.diameter, 4)
+        centre = rng.choice(cells) + rng.normal(0, side / zoom / 4, 2) if len(cells) else None
+        if zoom < 0.6:
+            still = replace(still, images=[blur(still.images[0], 0.4 / zoom)])
+        crop = view(rng, still, [0], side, zoom, centre)
+        image, labels = crop.images[0], crop.labels[0]
+        if image[labels > 0].sum() > 0.6 * np.abs(image).sum() and rng.random() < 0.5:
+            # Bright cells on a dark ground: dim each on its own, with the glow round it.
+            gains = np.exp(-rng.uniform(0, 3.5, labels.max() + 1) * rng.random(labels.max() + 1))
+            inside = (labels > 0).astype(np.float32)
+            own = gains.astype(np.float32)[labels.clip(0)] * inside
+            image *= np.where(
+                labels > 0, own, (blur(own, 2.5) + 0.002) / (blur(inside, 2.5) + 0.004)
+            )
+        return animate(rng, crop, frames)

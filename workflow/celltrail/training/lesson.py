@@ -1,0 +1,227 @@
+"""Step 1: a movie and whatever labels its owner has, as footage to train on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+
+import cv2
+import numpy as np
+
+from celltrail import driver
+from celltrail.errors import InputError
+from celltrail.frames import Cells, disc_diameter
+from celltrail.masks import Masks
+from celltrail.model import Model
+from celltrail.network.predict import Predictor
+from celltrail.params import PRESETS, STAGES, Embed, Preprocess, Stages
+from celltrail.prepare import Prepared, prepare
+from celltrail.readers import Movie
+from celltrail.readers.labels import Labels, label_folder
+from celltrail.stages.preprocess import Normaliser, plan, preprocess, spread
+from celltrail.training.clips import LIKELY_EMPTY, UNKNOWN, Clip
+from celltrail.truth import Labelled, Truth, covering
+
+CONTEXT = 2
+"""Unlabelled frames kept on each side of a labelled one, for the recurrent state."""
+MAX_MEGAPIXELS = 100
+"""Of a movie that are held in memory; of a larger one, stretches evenly through it."""
+STRETCH = 8
+PARTLY = 0.25
+"""A frame is taken as partly outlined if this share of the model's clear cells has no outline."""
+
+
+def _read(labels: Labels) -> Labelled:
+    frames = {t: Masks.from_image(labels(t)) for t in sorted(labels.frames)}
+    return {t: pair for t, pair in frames.items() if len(pair[0])}
+
+
+def _linked(outlines: Labelled) -> Labelled:
+    """Ids that last through time, from overlaps, whatever the ids were."""
+    linked: Labelled = {}
+    total = 0
+    for t, (masks, _) in outlines.items():
+        ids = total + 1 + np.arange(len(masks))
+        if t - 1 in linked:
+            before, earlier = linked[t - 1]
+            back, forth = before.best_match(masks, 0.3), masks.best_match(before, 0.3)
+            mutual = (back >= 0) & (forth[back] == np.arange(len(masks)))
+            ids[mutual] = earlier[back[mutual]]
+        linked[t], total = (masks, ids), total + len(masks)
+    return linked
+
+
+@dataclass
+class Lesson:
+    """Frames are counted from the first tracked one."""
+
+    movie: Movie
+    outlines: Labelled
+    markers: Labelled  # where there are any, they mark every cell
+    tracks: np.ndarray | None  # rows of label, first frame, last frame, parent
+    diameter: float
+    border: int
+
+    @classmethod
+    def open(
+        cls,
+        movie: Movie,
+        labels: str | None,
+        truth: str | None,
+        diameter: float | None,
+        border: int,
+        judge: Model,
+    ) -> "Lesson":
+        markers: Labelled = {}
+        outlines, tracks = _read(Labels.open(labels, movie)) if labels else {}, None
+        if truth:
+            folder = Truth.folder(truth)
+            tracks, markers = (
+                Truth.read_tracks(folder / "TRA" / "man_track.txt"),
+                _read(Labels.open(folder / "TRA", movie)),
+            )
+            if not labels and any(folder.glob("SEG/*")):
+                outlines = _read(Labels.open(folder / "SEG", movie))
+        elif labels and (table := label_folder(labels) / "res_track.txt").exists():
+            tracks, markers = Truth.read_tracks(table), outlines
+        if not outlines and not markers:
+            raise InputError(
+                f"{labels or truth} has no cells in the tracked frames of {movie.where}."
+            )
+        if tracks is None:
+            outlines = _linked(outlines)
+        else:
+            tracks = tracks - [0, movie.window.first, movie.window.first, 0]
+        if not diameter and outlines:
+            diameter = disc_diameter(
+                np.concatenate([masks.areas() for masks, _ in outlines.values()])
+            )
+        diameter = diameter or prepare(movie, judge, Preprocess(), None).geometry.diameter
+        return cls(movie, outlines, markers, tracks, diameter, border)
+
+    def frames(self, scale: float) -> list[int]:
+        """Those to hold in memory, at that resampling."""
+        near = {t + step for t in self.outlines for step in range(-CONTEXT, CONTEXT + 1)}
+        frames = sorted(near & set(range(self.movie.count)) | set(self.markers))
+        room = int(MAX_MEGAPIXELS * 1e6 / (np.prod(self.movie.shape) * scale**2))
+        if len(frames) <= room:
+            return frames
+        anchors, length = sorted(self.outlines or self.markers), min(STRETCH, max(room, 2))
+        firsts = [max(0, anchors[i] - 1) for i in spread(len(anchors), max(1, room // length))]
+        return sorted({t + step for t in firsts for step in range(length)} & set(frames))
+
+    def segment(self, model: Model, frames: list[int], threads: int) -> dict[int, Cells]:
+        """What the model finds in those frames."""
+        params = replace(model.complete(Preprocess()), min_focus=0, jolts=False)
+        geometry = plan(self.movie.shape, self.diameter, params)
+        images = preprocess(lambda i: self.movie.image(frames[i]), len(frames), geometry, params)
+        preset = PRESETS["default" if model.network.heads else "published"]
+        stages = Stages.of({name: preset.get(name, {}) for name in STAGES})
+        cells = driver.run(
+            Prepared(geometry, images, "given"), Predictor(model, Embed()), stages, threads=threads
+        ).cells
+        return {t: cells.take(cells.rows(i)) for i, t in enumerate(frames)}
+
+    def is_complete(self, t: int, found: Cells | None, outlined: str) -> bool:
+        """Whether what is neither outlined nor marked in a frame is background."""
+        if t in self.markers or outlined != "auto" or found is None:
+            return t in self.markers or outlined != "some"
+        clear = (found["quality"] > 0.9) & (found["area"] > 0.3 * np.pi / 4 * self.diameter**2)
+        boxes = found.masks.boxes()
+        clear &= (boxes[:, :2] > self.border).all(1) & (
+            boxes[:, 2:] < np.subtract(self.movie.shape, self.border)
+        ).all(1)
+        missing = self.outlines[t][0].best_match(found.masks, 0.3) < 0
+        return bool((missing & clear).sum() <= PARTLY * clear.sum())
+
+    def _labels(
+        self,
+        t: int,
+        found: Cells | None,
+        complete: bool,
+        hidden: np.ndarray | None,
+        fresh: Iterator[int],
+    ) -> np.ndarray:
+        """One frame's tracks, background and unknown pixels, at the movie's size."""
+        shape = self.movie.shape
+        if t not in self.outlines and t not in self.markers:
+            return np.full(shape, UNKNOWN, np.float32)
+        guesses = found.masks if found else Masks.join([])
+        masks, ids = self.outlines.get(t, (guesses, np.zeros(len(guesses), int)))
+        image = np.zeros(shape, np.float32)
+        if not complete:
+            seen = cv2.dilate((guesses.paint(shape) > 0).view(np.uint8), np.ones((3, 3), np.uint8))
+            width = 2 * int(0.08 * self.diameter) + 3
+            ring = cv2.dilate(
+                (masks.paint(shape) > 0).view(np.uint8), np.ones((width, width), np.uint8)
+            )
+            image[ring == 0] = LIKELY_EMPTY if found is not None else UNKNOWN
+            # Where the model overshoots an outline it is wrong; its other cells may well be real.
+            image[(seen > 0) & (ring == 0)] = UNKNOWN
+            image[
+                guesses.take(np.flatnonzero(masks.best_match(guesses, 0.3) < 0)).paint(shape) > 0
+            ] = UNKNOWN
+        if self.border:
+            top, left = np.maximum(self.border - np.array(self.movie.window.origin), 0)
+            bottom, right = np.maximum(
+                np.subtract(self.movie.window.whole, self.movie.window.origin) - self.border, 0
+            )
+            image[:top] = image[bottom:] = image[:, :left] = image[:, right:] = UNKNOWN
+        if self.tracks is not None:
+            # An outline takes the id of the one marker that it covers.
+            markers, tracks = self.markers.get(t, (Masks.join([]), np.zeros(0, int)))
+            marker, mask, _ = covering(markers, masks)
+            covered = np.bincount(mask, minlength=len(masks))
+            ids = np.array(
+                [next(fresh) if t in self.outlines else 0 for _ in range(len(masks))], int
+            )
+            ids[mask] = np.where(covered[mask] == 1, tracks[marker], UNKNOWN)
+            for y, x in (
+                np.delete(markers.moments()[0], marker[covered[mask] == 1], 0).astype(int).tolist()
+            ):
+                cv2.circle(image, (x, y), round(0.9 * self.diameter), UNKNOWN, -1)
+        if hidden is not None:
+            aside = (self.outlines or self.markers)[t][0].take(np.flatnonzero(hidden))
+            ids = np.where(aside.best_match(masks, 0.5) >= 0, UNKNOWN, ids)
+            image[:, max(0, int(aside.moments()[0][:, 1].min())) :] = UNKNOWN
+        owner, index = masks.flat_pixels(shape[1])
+        drawn = ids[owner] != 0
+        image.ravel()[index[drawn]] = ids[owner[drawn]]
+        return image
+
+    def footage(
+        self,
+        normalise: Normaliser,
+        frames: list[int],
+        found: dict[int, Cells],
+        complete: dict[int, bool],
+        hidden: dict[int, np.ndarray],
+    ) -> list[Clip]:
+        """A clip for each run of consecutive frames. `hidden` marks the outlines that are kept aside."""
+        tracks = np.zeros((0, 4), int) if self.tracks is None else self.tracks
+        fresh, geometry = count(tracks[:, 0].max(initial=0) + 1), normalise.geometry
+        daughters = tracks[
+            (tracks[:, 3] > 0) & (np.bincount(tracks[:, 3], minlength=1)[tracks[:, 3]] == 2)
+        ]
+        clips = []
+        for run in np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1):
+            run = run.tolist()
+            whole = (
+                self._labels(t, found.get(t), complete.get(t, True), hidden.get(t), fresh)
+                for t in run
+            )
+            labels = [
+                cv2.resize(
+                    image, tuple(geometry.resampled[::-1]), interpolation=cv2.INTER_NEAREST_EXACT
+                )
+                for image in whole
+            ]
+            images = [normalise.linear(self.movie.image(t)) for t in run]
+            births = {
+                label: (parent, first - run[0]) for label, first, _, parent in daughters.tolist()
+            }
+            guessed = frozenset(i for i, t in enumerate(run) if t not in self.outlines)
+            tracked = self.tracks is not None
+            clips.append(
+                Clip(images, labels, geometry.working_diameter, births, tracked, tracked, guessed)
+            )
+        return clips

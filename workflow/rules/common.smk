@@ -1,0 +1,137 @@
+"""The checked config, and the functions that rules use to ask about a movie."""
+
+import re
+import sys
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.0")
+
+ROOT = Path(str(workflow.current_basedir)).parents[1]
+sys.path.append(str(ROOT / "workflow"))
+
+from celltrail import lock
+from celltrail.config.project import DEMO_HEADER, Project
+from celltrail.config.versions import version
+from celltrail.errors import InputError
+
+
+configfile: "config.yaml" if Path("config.yaml").exists() else ROOT / "config.yaml"
+
+
+try:
+    project = Project(config)
+except InputError as error:
+    print(f"celltrail: {error}", file=sys.stderr)
+    sys.exit(1)
+
+ENV = "../../envs/celltrail.yaml"
+RESULT = project.results / "{movie}"
+WORK = project.work / "{movie}"
+LOGS = WORK / "logs"
+
+
+wildcard_constraints:
+    movie="|".join(map(re.escape, project.movies)),
+    model=r"[\w.+-]+",
+    region=r"\d+",
+    block=r"\d+",
+
+
+report: "../report/workflow.rst"
+
+
+onstart:
+    lock.acquire(Path(".snakemake"))
+
+
+def movie(wildcards):
+    return project.movies[wildcards.movie]
+
+
+def section(name):
+    return lambda wildcards: movie(wildcards).sections[name]
+
+
+def field(name, default=None):
+    return lambda wildcards: movie(wildcards).fields.get(name, default)
+
+
+def file(name):
+    return lambda wildcards: movie(wildcards).file(name)
+
+
+def source(wildcards):
+    return movie(wildcards).source
+
+
+def source_of_masks(wildcards):
+    """Only a job that reads masks needs the movie, to number and crop them."""
+    return movie(wildcards).source if movie(wildcards).file("masks") else None
+
+
+def units(wildcards):
+    return movie(wildcards).units
+
+
+def model(wildcards):
+    return project.model(movie(wildcards).fields.get("model"))
+
+
+def block_frames(wildcards):
+    block = movie(wildcards).blocks[int(wildcards.block)]
+    return [block.start, block.stop]
+
+
+def trained(name):
+    """A model's file, if this workflow makes it."""
+    return [project.weights(name)] if name in project.models else []
+
+
+def trained_model(wildcards):
+    return trained(movie(wildcards).fields.get("model"))
+
+
+def prerequisites(wildcards):
+    """The demo's movie must be made first; a movie that cannot be read fails first."""
+    if project.is_demo:
+        return rules.demo.output
+    return rules.check.output if "fault" in movie(wildcards).header else []
+
+
+def stores(stage, wildcards, block=None):
+    """A stage's outputs for one movie, block after block; or for one block."""
+    entry = movie(wildcards)
+    blocks = range(len(entry.blocks)) if block is None else [block]
+    patterns = getattr(rules, stage).output
+    paths = expand(patterns, movie=wildcards.movie, block=blocks, region=range(entry.regions))
+    return list(dict.fromkeys(paths))
+
+
+def for_readable(pattern):
+    return [str(pattern).replace("{movie}", folder) for folder in project.readable()]
+
+
+def memory(base, per_megapixel=0, per_movie_megapixel=0):
+    """MB, from the size of a frame and of the whole movie; doubled at each retry."""
+
+    def estimate(wildcards, attempt):
+        entry = movie(wildcards)
+        size = entry.megapixels * (per_megapixel + per_movie_megapixel * entry.header["count"])
+        return int((base + size) * 2 ** (attempt - 1))
+
+    return estimate
+
+
+def minutes(wildcards, attempt):
+    entry = movie(wildcards)
+    return int(10 + entry.megapixels * entry.header["count"] / 200) * attempt
+
+
+def doubling(first):
+    return lambda wildcards, attempt: first * 2 ** (attempt - 1)
+
+
+def gpus(device):
+    return 1 if device == "cuda" else None

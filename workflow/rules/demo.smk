@@ -1,0 +1,17 @@
+rule demo:
+    """Simulate the movie that is tracked when the config lists none."""
+    output:
+        folder=directory(project.work / "demo" / "simulated"),
+    log:
+        project.work / "demo" / "logs" / "demo.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=600,
+        runtime=10,
+    params:
+        header=DEMO_HEADER,
+        code=version("simulate.truth"),
+    script:
+        "../scripts/demo.py"

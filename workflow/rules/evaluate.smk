@@ -1,0 +1,68 @@
+rule evaluate:
+    """Score against the truth."""
+    input:
+        prerequisites,
+        lineage=rules.lineage.output.lineage,
+    output:
+        scores=RESULT / "scores.json",
+    log:
+        LOGS / "evaluate.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=memory(500, 20, 2),
+        runtime=minutes,
+    params:
+        truth=file("truth"),
+        code=version("truth"),
+    script:
+        "../scripts/evaluate.py"
+
+
+rule tune:
+    """Search the parameters after embed, and write the best as a config file."""
+    input:
+        prerequisites,
+        frames=rules.preprocess.output.frames,
+        fields=lambda wildcards: stores("embed", wildcards),
+    output:
+        config=RESULT / "tuned.yaml",
+    log:
+        LOGS / "tune.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=memory(1000, 30, 4),
+        runtime=lambda wildcards, attempt: 10 * minutes(wildcards, attempt),
+    params:
+        sections=lambda wildcards: movie(wildcards).sections,
+        regions=lambda wildcards: movie(wildcards).regions,
+        border=field("border", 0),
+        truth=file("truth"),
+        masks=file("masks"),
+        source=source_of_masks,
+        code=version("tune"),
+    script:
+        "../scripts/tune.py"
+
+
+rule drafts:
+    """Draft masks of the frames most worth labelling. They are not outputs, so edits survive."""
+    input:
+        lineage=rules.lineage.output.lineage,
+    output:
+        listing=RESULT / "drafts" / "frames.txt",
+    log:
+        LOGS / "drafts.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=memory(400, 30, 2),
+        runtime=minutes,
+    params:
+        source=source,
+    script:
+        "../scripts/drafts.py"

@@ -1,0 +1,45 @@
+rule check:
+    """Fails, before any long work, with the reason why a movie cannot be read."""
+    output:
+        WORK / "readable",
+    log:
+        LOGS / "check.log",
+    priority: 100
+    localrule: True
+    retries: 0
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=200,
+        runtime=5,
+    params:
+        fault=lambda wildcards: movie(wildcards).header.get("fault"),
+    script:
+        "../scripts/check.py"
+
+
+rule preprocess:
+    """Steps 2 to 4: read, normalise, denoise and resample."""
+    input:
+        prerequisites,
+        trained_model,
+    output:
+        frames=directory(WORK / "preprocess.zarr"),
+    log:
+        LOGS / "preprocess.log",
+    conda:
+        ENV
+    threads: lambda wildcards: 2 if len(project.movies) == 1 else 1
+    resources:
+        mem_mb=memory(700, 150),
+        runtime=minutes,
+    params:
+        section=section("preprocess"),
+        source=source,
+        diameter=field("diameter"),
+        masks=file("masks"),
+        model=model,
+        code=version("prepare", "store"),
+    script:
+        "../scripts/preprocess.py"

@@ -1,0 +1,6 @@
+from celltrail.jobs import job
+
+with job(snakemake) as params:
+    from celltrail.errors import InputError
+
+    raise InputError(params.fault)

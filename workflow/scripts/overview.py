@@ -1,0 +1,6 @@
+from celltrail.jobs import job
+
+with job(snakemake) as params:
+    from celltrail.report.overview import write
+
+    write(snakemake.output.page, params.movies, list(snakemake.input.summaries), params.faults)

@@ -1,0 +1,18 @@
+from celltrail.jobs import job, open_movie
+
+with job(snakemake) as params:
+    from celltrail import store
+    from celltrail.lineage import Lineage
+    from celltrail.report.movie import write
+
+    lineage = store.read_one(snakemake.input.lineage, Lineage)
+    frames = store.Frames(snakemake.input.frames)
+    write(
+        snakemake.output.page,
+        snakemake.output.summary,
+        lineage,
+        frames,
+        open_movie(params.source, params.units),
+        params.about,
+        params.corrections and params.corrections["path"],
+    )
