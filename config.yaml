@@ -159,6 +159,8 @@ network:
   gate_kernel: 1
   # Activation of the GRUs' candidate state.
   candidate: tanh
+  # Share of a GRU's state that each frame must renew, so that it cannot drift.
+  least_update: 0.3
   # Batch norm after each convolution.
   norm: true
   # Pass features round the GRUs and into the second hourglass.

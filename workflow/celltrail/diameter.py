@@ -42,7 +42,8 @@ def _look(
         (field,), _ = network(0, image[None], np.array([[0, 0, *image.shape]]), [{}], np.zeros(2))
         logit = field.foreground[:: field.grid, :: field.grid][field.is_point] / LOGIT_STEPS
         size = heads.NOMINAL_DIAMETER * 2 ** (field.heads[heads.SIZE] / HEAD_STEPS) / scale
-        share = np.full(len(size), field.grid**2 / image.size)
+        # The busiest part of a frame flatters a fine scale, at which a cell's grain can pass for cells.
+        share = np.full(len(size), field.grid**2 / image.size * (crop.size / frame.size) ** 0.4)
         found.append(np.stack([size, share, np.tanh(logit / 2)])[:, logit > 0])
     size, share, sure = np.concatenate(found, 1)
     return size, share, sure
@@ -58,17 +59,15 @@ def measure(
         fits = np.exp(-0.5 * (np.log2(size / guess) / 0.45) ** 2)
         favour = 1 + 4 * np.exp(-(np.log2(guess / usual) ** 2)) if usual else 1
         support.append(float((share * sure**2 * fits).sum()) * favour)
-    if max(support) < 1e-4:
+    if max(support) < 2e-5:
         return None
     diameter = GUESSES[int(np.argmax(support))]
     for side in (SIDE, 2 * SIDE):
         size, _, sure = _look(frames, diameter, side, network, params)
         near = np.abs(np.log2(size / diameter)) < 1.2
         if near.any():
-            # Weights of 1 / area would give each cell one vote; a little less discounts stray points.
+            # Weights of 1 / area give each cell one vote.
             diameter = float(
-                np.quantile(
-                    size[near], 0.5, weights=(sure / size**1.5)[near], method="inverted_cdf"
-                )
+                np.quantile(size[near], 0.5, weights=(sure / size**2)[near], method="inverted_cdf")
             )
     return round(diameter, 1)

@@ -47,7 +47,12 @@ def run(
     frames, geometry = list(prepared.frames), prepared.geometry
     jolts = np.array([frame.jolt for frame in frames])
     return candidates(
-        fields(frames, geometry, network, params), geometry, jolts, params, given, threads
+        fields(frames, geometry, network, params),
+        geometry,
+        jolts,
+        params,
+        given,
+        threads if network.device.type == "cpu" else 1,
     )
 
 

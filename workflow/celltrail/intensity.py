@@ -16,13 +16,17 @@ def sample(image: np.ndarray, count: int = 40_000) -> np.ndarray:
 
 def noise_level(image: np.ndarray) -> float:
     """Standard deviation of pixel noise, from differences between neighbours."""
-    return float(np.median(np.abs(sample(np.diff(image[..., ::4, :], axis=-1))))) / 0.954
+    steps = np.abs(sample(np.diff(image[..., ::4, :], axis=-1, append=image[..., ::4, -1:])))
+    # With a few photons a pixel, most neighbours are equal and the median says nothing.
+    half, most = np.percentile(steps, [50, 85])
+    return float(half / 0.954 or most / 2.04)
 
 
 def contrast(image: np.ndarray, low: float = 0.1, high: float = 0.1) -> float:
     """How far the darkest `low` % or brightest `high` % of pixels lie from the median."""
     dark, middle, bright = np.percentile(sample(image), [low, 50, 100 - high])
-    return float(max(bright - middle, middle - dark))
+    reach = float(max(bright - middle, middle - dark))
+    return reach if reach > 1e-6 * abs(middle) else 0.0  # any less is rounding
 
 
 def unit(contrast: float, noise: float) -> float:

@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import resource
 import sys
 import time
 import traceback
@@ -54,7 +55,10 @@ def job(snakemake: Any) -> Iterator[Any]:
             fcntl.flock(lock, fcntl.LOCK_EX)
         try:
             yield snakemake.params
-            print(f"done in {time.monotonic() - began:.2f} s")
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (
+                20 if sys.platform == "darwin" else 10
+            )
+            print(f"done in {time.monotonic() - began:.2f} s, {peak} MB")
             status = 0
         except InputError as error:
             tell(f"{who}{error}")

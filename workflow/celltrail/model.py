@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
 from celltrail.errors import InputError
 from celltrail.params import Network, Preprocess
@@ -31,6 +29,8 @@ class Model:
     @classmethod
     def load(cls, name: str | Path) -> "Model":
         """A shipped model by name, or a file."""
+        from safetensors import SafetensorError, safe_open  # the network itself runs without it
+
         path = shipped().get(str(name), Path(name))
         try:
             with safe_open(path, "numpy") as file:
@@ -46,6 +46,8 @@ class Model:
         return cls(network, about["preprocess"], weights, about["diameter"])
 
     def save(self, path: str | Path) -> None:
+        from safetensors.numpy import save
+
         about = {"format": FORMAT, "network": asdict(self.network), "preprocess": self.preprocess}
         metadata = {"celltrail": json.dumps(about | {"diameter": self.diameter})}
         with atomic(path) as partial:

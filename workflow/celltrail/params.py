@@ -186,6 +186,12 @@ class Network:
     first_gru: int = param(1, "First level, from 0, whose skip path has a GRU.", minimum=0)
     gate_kernel: Literal[1, 3] = param(1, "Width of the GRUs' gates.")
     candidate: Literal["tanh", "relu"] = param("tanh", "Activation of the GRUs' candidate state.")
+    least_update: float = param(
+        0.3,
+        "Share of a GRU's state that each frame must renew, so that it cannot drift.",
+        minimum=0,
+        maximum=1,
+    )
     norm: bool = param(True, "Batch norm after each convolution.")
     residual: bool = param(True, "Pass features round the GRUs and into the second hourglass.")
     previous_frame: bool = param(True, "Keep the previous frame as part of the state.")
@@ -277,6 +283,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "first_gru": 0,
             "gate_kernel": 3,
             "candidate": "relu",
+            "least_update": 0.0,
             "norm": False,
             "residual": False,
             "previous_frame": False,

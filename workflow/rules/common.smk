@@ -1,4 +1,4 @@
-"""The checked config, and the functions that rules use to ask about a movie."""
+# The checked config, and the functions that rules use to ask about a movie.
 
 import re
 import sys

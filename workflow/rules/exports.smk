@@ -24,7 +24,12 @@ rule tables:
         lineage=rules.lineage.output.lineage,
     output:
         cells=RESULT / "cells.csv",
-        tracks=report(RESULT / "tracks.csv", caption="../report/tracks.rst", category="Movies", subcategory="{movie}"),
+        tracks=report(
+            RESULT / "tracks.csv",
+            caption="../report/tracks.rst",
+            category="Movies",
+            subcategory="{movie}",
+        ),
     log:
         LOGS / "tables.log",
     conda:
@@ -113,7 +118,9 @@ rule pool:
     input:
         tables=for_readable(rules.tables.output.tracks),
     output:
-        table=report(project.results / "tracks.csv", caption="../report/tracks.rst", category="All movies"),
+        table=report(
+            project.results / "tracks.csv", caption="../report/tracks.rst", category="All movies"
+        ),
     log:
         project.work / "pool.log",
     localrule: True

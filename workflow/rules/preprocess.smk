@@ -5,8 +5,8 @@ rule check:
     log:
         LOGS / "check.log",
     priority: 100
-    localrule: True
     retries: 0
+    localrule: True
     conda:
         ENV
     threads: 1

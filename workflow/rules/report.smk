@@ -4,7 +4,12 @@ rule report:
         frames=rules.preprocess.output.frames,
         lineage=rules.lineage.output.lineage,
     output:
-        page=report(RESULT / "report.html", caption="../report/movie.rst", category="Movies", subcategory="{movie}"),
+        page=report(
+            RESULT / "report.html",
+            caption="../report/movie.rst",
+            category="Movies",
+            subcategory="{movie}",
+        ),
         summary=WORK / "summary.json",
     log:
         LOGS / "report.log",
@@ -29,7 +34,11 @@ rule overview:
     input:
         summaries=for_readable(rules.report.output.summary),
     output:
-        page=report(project.results / "report.html", caption="../report/overview.rst", category="All movies"),
+        page=report(
+            project.results / "report.html",
+            caption="../report/overview.rst",
+            category="All movies",
+        ),
     log:
         project.work / "overview.log",
     localrule: True

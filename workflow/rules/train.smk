@@ -6,7 +6,11 @@ rule train:
     output:
         model=project.results / "models" / "{model}.safetensors",
         scores=project.results / "models" / "{model}.json",
-        curve=report(project.results / "models" / "{model}.html", caption="../report/loss.rst", category="Models"),
+        curve=report(
+            project.results / "models" / "{model}.html",
+            caption="../report/loss.rst",
+            category="Models",
+        ),
     log:
         project.work / "models" / "{model}" / "train.log",
     conda:

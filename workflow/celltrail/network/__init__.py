@@ -1,1 +1,1 @@
-"""The recurrent network, its loss and its optimiser. Needs only torch, numpy and safetensors."""
+"""The recurrent network, its loss and its optimiser. Needs only torch and numpy."""

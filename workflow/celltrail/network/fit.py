@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from celltrail.network.device import pick_device
-from celltrail.network.hourglass import StackedHourglass
+from celltrail.network.hourglass import StackedHourglass, State
 from celltrail.network.loss import Targets, total_loss
 from celltrail.network.optimiser import Muon
 from celltrail.params import Train
@@ -70,7 +70,8 @@ def fit(
         for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
         losses[:], seconds_spent = saved["losses"], saved["seconds"]
-    # Replicas share the weights, but not the batch norms' running statistics.
+    # While the batch norms learn, each shard has a replica with the same weights, so that only the
+    # first shard writes to the running statistics that are kept.
     replicas = [net] + [
         copy.deepcopy(net, {id(w): w for w in weights}) for _ in range(params.shards - 1)
     ]
@@ -83,8 +84,15 @@ def fit(
     def gradients(shard: int) -> tuple[float, tuple[Tensor, ...]]:
         clips, fields = batches(len(losses), shard)
         targets = Targets(**{name: tensor(value) for name, value in fields.items()})
-        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
-            first, second = replicas[shard](tensor(clips).to(dtype), {})
+        replica = replicas[shard] if net.training else net
+        images, state = tensor(clips).to(dtype), State()
+        precision = torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
+        if len(losses) % 8 == 7:
+            # Played forth and back first, so that training also meets a state that has run for long.
+            with precision, torch.no_grad():
+                replica.features(torch.cat([images, images.flip(0)]), state)
+        with precision:
+            first, second = replica(images, state)
         loss = total_loss(first, second, targets, params.first_weight) / params.shards
         return loss.item(), torch.autograd.grad(loss, weights, materialize_grads=True)
 

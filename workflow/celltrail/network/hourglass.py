@@ -59,18 +59,24 @@ class ConvGRU(nn.Module):
         self.from_input = nn.Conv2d(channels, 3 * channels, k, padding=k // 2)
         self.gates = nn.Conv2d(channels, 2 * channels, k, padding=k // 2, bias=False)
         self.candidate = nn.Conv2d(channels, channels, 3, padding=1, bias=False)
+        self.least = sizes.least_update
         self.activation = torch.tanh if sizes.candidate == "tanh" else torch.relu
+
+    def _share(self, gate: Tensor) -> Tensor:
+        return (gate * (1 - self.least)).add_(self.least)
 
     def forward(self, x: Tensor, frames: int, state: State) -> Tensor:
         h, outputs, c = state.get(self), [], x.shape[1]
         for step in self.from_input(x).chunk(frames):
             gates, candidate = step.split([2 * c, c], 1)
             if h is None:
-                h = gates[:, :c].sigmoid() * self.activation(candidate)
+                h = self._share(gates[:, :c].sigmoid()) * self.activation(candidate)
             else:
                 update, reset = self.gates(h).add_(gates).sigmoid_().chunk(2, 1)
                 h = torch.lerp(
-                    h, self.activation(self.candidate(reset * h).add_(candidate)), update
+                    h,
+                    self.activation(self.candidate(reset * h).add_(candidate)),
+                    self._share(update),
                 )
             outputs.append(h)
         state[self] = outputs[-1]

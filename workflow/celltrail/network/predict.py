@@ -9,7 +9,8 @@ from celltrail import heads, intensity
 from celltrail.frames import EMBEDDING_STEPS, HEAD_STEPS, LOGIT_STEPS, Field
 from celltrail.model import Model
 from celltrail.network.device import pick_device
-from celltrail.network.hourglass import Block, State
+from celltrail.network.graphs import Graphed, Step
+from celltrail.network.hourglass import Block, Output, State
 from celltrail.network.weights import build
 from celltrail.params import Embed
 
@@ -36,12 +37,13 @@ def shifted(state: State, shift: np.ndarray, height: int) -> State:
 
 
 class Predictor:
-    """Each call uses one thread, so results do not depend on the cores; calls may run side by side."""
+    """Each call uses one thread, so results do not depend on the cores; on a CPU, calls may run side by side."""
 
     def __init__(self, model: Model, params: Embed) -> None:
         self.device, self.dtype = pick_device(params.device)
         # On a CPU, a tile at a time stays in the cache.
         self.batch = params.batch if self.device.type == "cuda" else 1
+        self.graphs: dict[torch.Size, Step] = {}  # for a full batch, and for the last, smaller one
         self.sizes, self.net = model.network, build(model)
         for module in list(self.net.modules()):
             if isinstance(module, Block):
@@ -94,15 +96,25 @@ class Predictor:
             after += [{key: h[i : i + 1] for key, h in state.items()} for i in range(len(found))]
         return fields, after
 
+    def _step(self, batch: Tensor, state: State) -> tuple[Output, State]:
+        after = dict(state)
+        return self.net.output(self.net.features(batch[None], after)[1]), after
+
     def _batch(
         self, frame: int, images: np.ndarray, boxes: np.ndarray, state: State, jolt: np.ndarray
     ) -> tuple[list[Field], State]:
         height, width = images.shape[1:]
         margins = [(0, 0)] + [(0, -side % self.sizes.multiple) for side in (height, width)]
         padded = np.pad(images, margins, "symmetric")
-        state = shifted(state, jolt, padded.shape[1]) if jolt.any() else dict(state)
+        state = shifted(state, jolt, padded.shape[1]) if jolt.any() else state
         batch = torch.from_numpy(padded).to(self.device).to(self.dtype).div_(intensity.LEVELS)
-        output = self.net.output(self.net.features(batch[None], state)[1])
+        if self.device.type == "cuda" and state and batch.shape not in self.graphs:
+            self.graphs = {batch.shape: Graphed(self._step, batch, state)} | dict(
+                list(self.graphs.items())[:1]
+            )
+        output, state = (self.graphs.get(batch.shape, self._step) if state else self._step)(
+            batch, state
+        )
         grid = self.sizes.grid
         if output.foreground is None:
             along = F.normalize(output.embedding.float(), dim=-1)[..., 0].square()

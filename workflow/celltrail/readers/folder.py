@@ -13,7 +13,7 @@ from celltrail.readers import tiff
 from celltrail.readers.source import Source
 
 SUFFIXES = (*tiff.SUFFIXES, ".png")
-CLOCK = re.compile(r"(\d+)d_?(\d+)h(\d+)m")
+CLOCK = re.compile(r"(\d+y\d+m)?\d+d_?\d+h\d+m")
 """Names such as 02d13h30m count time in several numbers at once."""
 
 
@@ -52,9 +52,9 @@ def numbered(folder: Path) -> tuple[dict[int, Path], list[str]]:
     if others and (len(others[0]) > 1 or (len(files) == 1 and re.search(r"\d", others[0][0].stem))):
         raise _mixed(folder, files[0], others[0][0])
     left_out = [other[0].name for other in others]
-    if len(files) > 1 and all(CLOCK.search(file.stem) for file in files):
-        if len({re.sub(r"\d+y\d+m", "", CLOCK.sub("", file.stem)) for file in files}) == 1:
-            return dict(enumerate(files)), left_out
+    timeless = {CLOCK.sub("", file.stem) for file in files}
+    if len(files) > 1 and len(timeless) == 1 and CLOCK.search(files[0].stem):
+        return dict(enumerate(files)), left_out
     fields = list(zip(*(map(int, re.findall(r"\d+", file.stem)) for file in files), strict=True))
     if len(files) == 1:
         return {fields[-1][0] if fields else 0: files[0]}, left_out

@@ -175,9 +175,9 @@ class Microscope:
             stain *= (1 + u(0, 1.2) * a.mitotic) * 0.7
         # People draw an outline where the glow fades, a little outside the stain itself.
         stain *= (blur(a.inside, u(0.6, 1.0) + 0.015 * size) * 2.2 - 1.2).clip(0)
-        image = (stain * a.brightness + self.specks * u(0, 1.2) * (u() < 0.6)).astype(np.float32)
+        image = (stain * a.brightness + self.specks * u(0, 1.2) * (u() < 0.4)).astype(np.float32)
         glow = blur(image, size * u(0.15, 0.6)) * u(0, 0.8) ** 2
-        return blur(image, u(0.4, 0.7) + size * 0.06 * u() ** 2) + glow + 0.1 * self.smudges
+        return blur(image, u(0.4, 0.7) + size * 0.06 * u() ** 2) + glow
 
     def _thickness(self, rng: np.random.Generator, a: Anatomy) -> np.ndarray:
         """Optical path length: about 1 through a rounded cell."""

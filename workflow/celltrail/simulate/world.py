@@ -66,6 +66,7 @@ def random_culture(rng: np.random.Generator, kind: Kind, diameter: float) -> Cul
         "spindle": ((1.8, 5.0), (0.04, 0.2), (0.04, 0.45), (0.85, 1.4)),
         "rod": ((2.0, 5.5), (0.002, 0.015), (0.04, 0.6), (0.9, 1.05)),
     }[kind]
+    pace = between(0.1, 0.6) if rng.random() < 0.25 else 1.0  # at a high frame rate, little moves
     confluent = kind == "spread" and rng.random() < 0.5
     return Culture(
         kind=kind,
@@ -73,14 +74,14 @@ def random_culture(rng: np.random.Generator, kind: Kind, diameter: float) -> Cul
         cover=rng.uniform(0.45, 1.05) if confluent else between(*cover),
         colonies=rng.uniform(0, 1),
         spacing=rng.uniform(0.66, 0.82) if confluent else rng.uniform(*spacing),
-        speed=between(0.015, 0.12 if confluent or kind == "rod" else 0.32),
-        deformation=between(0.04, 0.45),
+        speed=pace * between(0.02, 0.12 if confluent or kind == "rod" else 0.32),
+        deformation=pace * between(0.05, 0.45),
         roughness=between(0.05, 0.14) if confluent else between(*roughness),
         aspect=between(*aspect),
         size_spread=rng.uniform(0.06, 0.24),
         brightness_spread=rng.uniform(0.1, 1.3 if kind == "nucleus" else 0.9),
-        cycle=between(14, 70),
-        mitosis=between(1, 4),
+        cycle=between(14, 60) / pace**0.4,
+        mitosis=between(0.8, 3.5) / pace**0.5,
         condensing=1.0 if rng.random() < 0.75 else rng.uniform(0, 1),
         separation=rng.uniform(0.65, 1.45),
         death=0.003,

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import cv2
@@ -51,7 +52,7 @@ def _resampled(raw: np.ndarray, geometry: Geometry) -> np.ndarray:
     # A hot or dead pixel is further from its neighbours than nearly any pixel is from any other.
     smooth = cv2.medianBlur(image, 3)
     low, high = np.percentile(intensity.sample(smooth, 10_000), [0.1, 99.9])
-    limit = 1.5 * max(high - low, 1e-30)
+    limit = max(1.5 * (high - low), 8 * intensity.noise_level(image[::4]))
     np.copyto(image, smooth, where=cv2.absdiff(image, smooth) > limit)
     if list(image.shape) == list(geometry.resampled):
         return image
@@ -67,7 +68,11 @@ class Normaliser:
     ) -> None:
         assert params.darkest is not None and params.brightest is not None
         self.geometry, self.params, self.ends = geometry, params, (params.darkest, params.brightest)
-        images = (_resampled(raw, geometry) for raw in samples)
+        # Enlarging would make the noise look smooth, so it is measured before that.
+        unenlarged = replace(
+            geometry, resampled=np.minimum(geometry.resampled, geometry.shape).tolist()
+        )
+        images = (_resampled(raw, unenlarged) for raw in samples)
         levels = [(intensity.contrast(i, *self.ends), intensity.noise_level(i)) for i in images]
         self.contrast, self.noise = np.median(
             [pair for pair in levels if pair[0]] or [(1, 0)], 0

@@ -1,7 +1,7 @@
 """Random clips from a user's labelled movies."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -56,9 +56,7 @@ class Footage:
         )
         # Now and then a scale far off, so that the model can still tell a wrong diameter.
         zoom = rng.lognormal(0, 0.14 if rng.random() < 0.97 else 0.7)
-        look: Callable[[range], Clip] = lambda span: view(
-            rng, source, span, side, zoom, centre, elastic=0.07
-        )  # noqa: E731
+        look = partial(view, rng, source, side=side, zoom=zoom, centre=centre, elastic=0.07)
 
         pace = 2 if rng.random() < 0.2 and len(source.labels) >= 2 * frames else 1
         first = np.clip(

@@ -93,7 +93,7 @@ class Generalist:
             first = rng.integers(self.length - frames + 1)
             zoom = rng.uniform(0.9, 1.15)
             clip = view(rng, movie, range(first, first + frames), side, zoom, turn=False)
-        if rng.random() < 0.015:
+        if rng.random() < 0.03:
             clip = Clip(np.zeros_like(clip.images), np.zeros_like(clip.labels), clip.diameter)
         return replace(clip, images=intensity.compress(rerecord(rng, np.asarray(clip.images))))
 

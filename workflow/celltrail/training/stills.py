@@ -39,7 +39,7 @@ def animate(rng: np.random.Generator, still: Clip, frames: int) -> Clip:
     """`still` has one frame. Each cell wanders on its own, and drags its surroundings along."""
     image, labels = np.array(still.images[0]), np.array(still.labels[0])
     size, top = still.diameter, max(int(labels.max()), 0)
-    speed = size * np.exp(rng.uniform(np.log(0.02), np.log(0.16)))
+    speed = size * np.exp(rng.uniform(np.log(0.006), np.log(0.16)))
     paths = np.zeros((top + 3, 2), np.float32)
     rows, columns = np.indices(image.shape, np.float32)
     births: dict[int, tuple[int, int]] = {}

@@ -1,0 +1,83 @@
+"""Thin callers for the peers, run by speed.py in an environment of their own:
+
+pip install torch laptrack scikit-image imagecodecs natsort opencv-python-headless fastremap roifile fill_voids tqdm
+pip install --no-deps cellpose==3.1.1.2
+"""
+
+import sys
+import time
+from multiprocessing import Pool
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from scipy import ndimage
+
+WATERSHED_DIAMETER = 22
+"""It is faster and better on HeLa with this than with the true 26."""
+
+
+def nuclei(file: Path) -> np.ndarray:
+    from skimage import feature, filters, segmentation
+
+    size = WATERSHED_DIAMETER
+    image = ndimage.gaussian_filter(tifffile.imread(file).astype("f4"), size / 15)
+    image = np.log1p(image - image.min())
+    inside = image > filters.threshold_otsu(image)
+    distance = ndimage.gaussian_filter(ndimage.distance_transform_edt(inside), 1)
+    markers = np.zeros(inside.shape, "i4")
+    for number, (y, x) in enumerate(feature.peak_local_max(distance, round(size / 3), size / 8), 1):
+        markers[y, x] = number
+    return segmentation.watershed(-distance, markers, mask=inside).astype("u2")
+
+
+def watershed(files: list[Path], out: Path, cores: int) -> None:
+    """Threshold, watershed and laptrack, to the challenge's format."""
+    import pandas as pd
+    from laptrack import LapTrack
+    from skimage.measure import regionprops_table
+
+    with Pool(cores) as pool:
+        masks = pool.map(nuclei, files)
+    spots = [
+        pd.DataFrame(regionprops_table(mask, properties=["label", "centroid"])).assign(frame=t)
+        for t, mask in enumerate(masks)
+    ]
+    reach = WATERSHED_DIAMETER**2
+    tracker = LapTrack(cutoff=reach, splitting_cutoff=2.25 * reach, gap_closing_cutoff=False)
+    table, divisions, _ = tracker.predict_dataframe(pd.concat(spots), ["centroid-0", "centroid-1"])
+    table = table.reset_index(drop=True)
+    out.mkdir(parents=True)
+    for t, part in table.groupby("frame"):
+        tracks = np.bincount(part["label"], part["track_id"] + 1, masks[t].max() + 1).astype("u2")
+        tifffile.imwrite(out / f"mask{t:03}.tif", tracks[masks[t]], compression="zlib")
+    lives = table.groupby("track_id")["frame"].agg(["min", "max"]).assign(parent=0)
+    if len(divisions):
+        lives.loc[divisions["child_track_id"], "parent"] = (
+            divisions["parent_track_id"].to_numpy() + 1
+        )
+    lives.set_axis(lives.index + 1).to_csv(out / "res_track.txt", sep=" ", header=False)
+
+
+def cellpose(files: list[Path]) -> float:
+    """Seconds for Cellpose 3's network alone, with random weights: five frames, scaled up to all."""
+    from cellpose.core import run_net
+    from cellpose.resnet_torch import CPnet
+
+    network, seconds = CPnet([2, 32, 64, 128, 256], 3, 3).eval(), []
+    for file in files[:5]:
+        image = ndimage.zoom(
+            tifffile.imread(file).astype("f4"), 17 / 26, order=1
+        )  # its nuclei are 17 px
+        began = time.perf_counter()
+        run_net(network, np.dstack([image, np.zeros_like(image)])[None])
+        seconds.append(time.perf_counter() - began)
+    return float(np.median(seconds)) * len(files)
+
+
+if __name__ == "__main__":
+    frames = sorted(Path(sys.argv[2]).glob("*.tif"))
+    if sys.argv[1] == "cellpose":
+        print(cellpose(frames))
+    else:
+        watershed(frames, Path(sys.argv[3]), cores=2)

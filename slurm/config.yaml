@@ -1,0 +1,24 @@
+# snakemake --profile slurm. docs/clusters.md says what a site may need to add.
+executor: slurm
+jobs: 200
+cores: 2 # most CPUs in one submitted job
+local-cores: 2
+retries: 2 # each with twice the memory
+keep-going: true
+rerun-incomplete: true
+latency-wait: 60
+slurm-status-command: squeue # needs no accounting database
+slurm-init-seconds-before-status-checks: 5
+# Small jobs travel together: one for each time block, and one for the rest of each movie.
+groups:
+  - cluster=cells
+  - merge=cells
+  - propagate=finish
+  - lineage=finish
+  - ctc=finish
+  - tables=finish
+  - ome_zarr=finish
+  - geff=finish
+  - trackmate=finish
+  - evaluate=finish
+  - report=finish

@@ -1,0 +1,216 @@
+"""The reports, in a real browser."""
+
+import os
+import shutil
+from xml.etree import ElementTree
+
+import geff
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+from playwright.sync_api import expect, sync_playwright
+from running import rules_run, snakemake, write_config, write_movie
+
+import celltrail
+from celltrail import store
+from celltrail.lineage import Lineage
+from celltrail.report import film, review, verdict
+from celltrail.report.overview import oddities
+
+NAME, FOLDER = "<b>x</b>", "_b_x__b_"
+MOVIE = {
+    "name": NAME,
+    "path": "m.tif",
+    "diameter": 24,
+    "group": "<i>drug</i>",
+    "pixel_size": 0.5,
+    "frame_interval": 600,
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    write_movie(folder / "m.tif", frames=12, shape=(160, 200))
+    write_config(folder, movies=[MOVIE])
+    snakemake(folder)
+    return folder
+
+
+@pytest.fixture
+def page():
+    chromium = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    )
+    if not chromium and "CI" not in os.environ:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        page, faults = browser.new_page(viewport={"width": 1366, "height": 768}, offline=True), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on(
+            "request", lambda request: request.url.startswith("http") and faults.append(request.url)
+        )
+        yield page
+        assert not faults
+
+
+def test_names_stay_text(folder, page):
+    page.goto((folder / "results" / "report.html").as_uri())
+    expect(page.locator("#movies td").nth(1)).to_have_text("<i>drug</i>")
+    expect(page.locator(".xtick text", has_text="drug").first).to_have_text("<i>drug</i>")
+    page.get_by_role("link", name=NAME).click()
+    expect(page.locator("h1")).to_have_text(NAME)
+    expect(page.locator("#charts")).to_contain_text("Median speed (µm/min)")
+    assert page.locator("b, i").count() == 0
+
+
+def test_play_click_fix_download_and_rerun(folder, page, tmp_path):
+    folder = shutil.copytree(folder, tmp_path / "copy")
+    result = folder / "results" / FOLDER
+    page.goto((result / "report.html").as_uri())
+    page.click("#play")
+    expect(page.locator("#clock")).not_to_contain_text("frame 0")
+    page.click("#play")
+    page.fill("#scrub", "5")
+
+    # The most central cell of frame 5 that goes on into frame 6.
+    cells = pd.read_csv(result / "cells.csv")
+    now, then = (cells[cells.frame == t].set_index("track") for t in (5, 6))
+    now = now[now.index.isin(then.index)]
+    track = np.hypot(now.y - 80, now.x - 100).idxmin()
+    cell, box = now.loc[track], page.locator("#film").bounding_box()
+    zoom = min(box["width"] / 200, box["height"] / 160)
+    page.mouse.click(
+        box["x"] + box["width"] / 2 + (cell.x - 99.5) * zoom,
+        box["y"] + box["height"] / 2 + (cell.y - 79.5) * zoom,
+    )
+    expect(page.locator("#tree-title")).to_have_text(f"Family of track {track}")
+
+    # Link it to the second nearest cell of the next frame, and not to the one that it had.
+    page.click("#fix-cell")
+    page.keyboard.press("7")
+    page.keyboard.press("l")
+    page.reload()
+    expect(page.locator("#saved")).to_contain_text("1 new")
+    with page.expect_download() as download:
+        page.click("#download")
+    download.value.save_as(folder / "corrections.csv")
+    other = then.loc[np.hypot(then.y - cell.y, then.x - cell.x).sort_values().index[1]]
+    assert other.name != track
+
+    write_config(folder, movies=[MOVIE | {"corrections": "corrections.csv"}])
+    assert rules_run(snakemake(folder)) == {
+        "lineage",
+        "ctc",
+        "tables",
+        "ome_zarr",
+        "geff",
+        "trackmate",
+        "report",
+        "pool",
+        "overview",
+    }
+    places = [(5, round(cell.y), round(cell.x)), (6, round(other.y), round(other.x))]
+    loaded = celltrail.load(result)
+    (joined,) = {int(loaded.masks[place]) for place in places}
+    assert {tifffile.imread(result / "ctc" / f"mask{t:03}.tif")[y, x] for t, y, x in places} == {
+        joined
+    }
+    assert loaded.cells.query("track == @joined and frame in (5, 6)").x.tolist() == [
+        cell.x,
+        other.x,
+    ]
+    graph, _ = geff.read(result / "tracks.geff", backend="networkx")
+    a, b = (
+        node
+        for node, about in graph.nodes.items()
+        if about["track"] == joined and about["t"] in (5, 6)
+    )
+    assert graph.has_edge(a, b)
+    assert (
+        ElementTree.parse(result / "trackmate.xml").find(
+            f".//Edge[@SPOT_SOURCE_ID='{a}'][@SPOT_TARGET_ID='{b}']"
+        )
+        is not None
+    )
+
+    # The new page knows the correction as applied, and keeps it in the next download.
+    page.reload()
+    expect(page.locator("#saved")).to_contain_text("0 new")
+    with page.expect_download() as download:
+        page.click("#download")
+    assert download.value.path().read_text() == (folder / "corrections.csv").read_text()
+
+
+def test_every_key_writes_a_line_that_the_pipeline_reads(folder, page):
+    from celltrail.corrections import read_corrections
+
+    page.goto((folder / "results" / FOLDER / "report.html").as_uri())
+    rows = page.evaluate(
+        "ready.then(({film}) => film.frames.slice(0, 11).map((t) => film.rows.get(t).toSorted((a, b) => film.distance(a, 80, 100) - film.distance(b, 80, 100))[0]))"
+    )
+    for row, keys in zip(
+        rows, ["Enter", "6 l", "6 u", "6 7 d", "n", "x", "r", "t", "s", "6 7 j", "x z"], strict=True
+    ):
+        page.evaluate(f"ready.then(({{review}}) => review.open({row}))")
+        for key in keys.split():
+            page.keyboard.press(key)
+    with page.expect_download() as download:
+        page.click("#download")
+    actions = [line.action for line in read_corrections(download.value.path())]
+    assert actions[1:] == [
+        "link",
+        "unlink",
+        "divide",
+        "undivide",
+        "death",
+        "remove",
+        "remove_track",
+        "split",
+        "join",
+    ]
+
+
+def test_snakemake_s_own_report(folder):
+    snakemake(folder, "--report", "all.html")
+    assert "tracks.csv" in (folder / "all.html").read_text("utf-8")
+
+
+def test_a_long_movie_is_thinned_to_its_budget(folder, monkeypatch):
+    lineage = store.read_one(folder / "work" / FOLDER / "lineage.zarr", Lineage)
+    monkeypatch.setattr(film, "IMAGE_BYTES", 20_000)
+    pictures, _ = film.film(
+        lineage, store.Frames(folder / "work" / FOLDER / "preprocess.zarr"), review.queue(lineage)
+    )
+    assert 2 <= len(pictures["images"]) < 12 and sum(map(len, pictures["images"].values())) < 30_000
+
+
+def test_symptoms_name_their_cause(folder):
+    lineage = store.read_one(folder / "work" / FOLDER / "lineage.zarr", Lineage)
+    assert verdict.verdict(verdict.symptoms(lineage, 24, False), 0)["level"] == "good"
+    lineage.usable[4], lineage.cells["quality"][:], lineage.tracks["began"][:] = (
+        False,
+        0.6,
+        "appeared",
+    )
+    text = str(verdict.symptoms(lineage, 60, False))
+    for words in (
+        "diameter looks wrong",
+        "out of focus: frame 4",
+        "Label three frames",
+        "begin or end mid-field",
+    ):
+        assert words in text
+
+
+def test_the_odd_one_out_is_judged_within_its_group():
+    movies = [
+        {"group": group, "figures": {"Divisions": n}}
+        for group, counts in (("a", [90, 100, 104, 97, 12]), ("b", [10, 12, 9, 14]))
+        for n in counts
+    ]
+    assert [i for i, movie in enumerate(movies) if oddities(movie, movies)] == [4]

@@ -1,0 +1,70 @@
+"""Run the real workflow and the real command."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import tifffile
+import yaml
+
+from celltrail.simulate import simulate
+from celltrail.simulate.world import Culture
+
+ROOT = Path(__file__).parents[1]
+SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"]
+CELLTRAIL = [sys.executable, "-m", "celltrail"]
+STAGES = ["preprocess", "tile", "embed", "cluster", "merge", "propagate", "lineage"]
+
+
+def simulation(seed=1, frames=8, shape=(96, 160)):
+    culture = Culture(
+        diameter=24, cover=0.14, spacing=1.3, cycle=14, brightness_spread=0.2, death=0
+    )
+    return simulate(seed, frames, shape, culture)
+
+
+def write_movie(path, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    tifffile.imwrite(path, simulation(**options).recorded(), imagej=True, metadata={"axes": "TYX"})
+    return path
+
+
+def write_config(folder, **config):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+
+
+def run(command, folder, ok=True):
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=folder,
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    assert (done.returncode == 0) == ok, done.stdout
+    assert "Traceback" not in done.stdout, done.stdout
+    return done.stdout
+
+
+def snakemake(folder, *arguments, ok=True):
+    return run([*SNAKEMAKE, "--cores", "2", *arguments], folder, ok)
+
+
+def celltrail(folder, *arguments, ok=True):
+    return run([*CELLTRAIL, *arguments], folder, ok)
+
+
+def rules_run(output):
+    return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all"}
+
+
+def contents(folder):
+    """Each result file's bytes."""
+    files = [f for f in folder.rglob("*") if f.is_file() and f.name != ".snakemake_timestamp"]
+    return {
+        str(f.relative_to(folder)): f.read_bytes()
+        for f in files
+        if f.relative_to(folder).parts[0] != "work"
+    }

@@ -1,0 +1,47 @@
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from running import ROOT, SNAKEMAKE, contents, snakemake, write_config, write_movie
+
+pytestmark = pytest.mark.skipif(
+    "CELLTRAIL_TEST_SLURM" not in os.environ, reason="run by make test-slurm"
+)
+
+
+def test_three_movies_through_slurm_equal_a_local_run(tmp_path):
+    movies = [
+        {"name": name, "path": str(write_movie(tmp_path / f"{i}.tif", seed=i)), "diameter": 24}
+        for i, name in enumerate(["a", "well 2", "c; d"])
+    ]
+    movies[0] |= {
+        "path": str(write_movie(tmp_path / "long.tif", frames=20)),
+        "tile": {"region": 100, "block": 0.01},
+    }
+    for place in ("local", "cluster"):
+        write_config(tmp_path / place, movies=movies)
+    snakemake(tmp_path / "local")
+
+    command = [*SNAKEMAKE, "--profile", ROOT / "slurm", "--seconds-between-status-checks", "2"]
+    with (tmp_path / "log").open("w") as log:
+        run = subprocess.Popen(command, cwd=tmp_path / "cluster", stdout=log, stderr=log)
+        cancelled = None
+        while run.poll() is None and not cancelled:
+            queue = subprocess.check_output(
+                ["squeue", "-h", "-t", "running", "-o", "%i %k"], text=True
+            )
+            cancelled = next(
+                (line.split()[0] for line in queue.splitlines() if "rule_embed" in line), None
+            )
+            time.sleep(0.2)
+        assert cancelled, (tmp_path / "log").read_text()
+        subprocess.run(["scancel", cancelled], check=True)
+        assert run.wait(600) == 0, (tmp_path / "log").read_text()
+
+    jobs = Path(os.environ["CELLTRAIL_TEST_SLURM"]).read_text().splitlines()
+    assert [job.split()[0] for job in jobs if "JobState=CANCELLED" in job] == [f"JobId={cancelled}"]
+    # 3 preprocess, 6 embed and its retry, 4 blocks of cells, and 3 that finish a movie.
+    assert len(jobs) == 17
+    assert contents(tmp_path / "cluster" / "results") == contents(tmp_path / "local" / "results")
