@@ -3,6 +3,7 @@
 import numpy as np
 
 from celltrail.frames import Cells
+from celltrail.masks import Layers
 from celltrail.table import Table, look_up, near_pairs, rank_within
 
 RIVALS = 5
@@ -14,17 +15,27 @@ def motion(cells: Cells, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
 
 
 def candidate_links(
-    before: Cells, after: Cells, drift: np.ndarray, back: np.ndarray, reach: float
+    before: Cells,
+    after: Cells,
+    drift: np.ndarray,
+    back: np.ndarray,
+    reach: float,
+    layers: Layers = None,
 ) -> Table:
     """source, target and overlap, for cells of two frames at most `reach` pixels apart.
 
-    `drift` (2,) is how far the scene moved between them. `back` (cell, 2) takes each later cell to
-    where it is expected in the earlier frame; the IoU is measured there.
+    `drift`, for all or for each later cell, is how far the scene moved between the frames. `back`
+    (cell, 2) takes each later cell to where it is expected in the earlier frame; the IoU is
+    measured there. With `layers`, many pairs of frames are done at once.
     """
-    i, j = near_pairs(before.centres(), after.centres() - drift, reach)
-    distance = np.linalg.norm(before.centres(i) - after.centres(j) + drift, axis=1)
+    here, there = before.centres(), after.centres() - drift
+    if layers:
+        here[:, 0] += layers[0] * 1e6
+        there[:, 0] += layers[1] * 1e6
+    i, j = near_pairs(here, there, reach)
+    distance = np.linalg.norm(here[i] - there[j], axis=1)
     near = np.minimum(rank_within(i, -distance), rank_within(j, -distance)) < RIVALS
-    a, b, shared = before.masks.overlaps(after.masks.moved(back))
+    a, b, shared = before.masks.overlaps(after.masks.moved(back), layers)
     overlaps = {
         "source": a,
         "target": b,

@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import gc
 import os
 import resource
 import sys
@@ -25,6 +26,9 @@ THREAD_LIMITS = (
     "MKL_NUM_THREADS",
     "OPENCV_FOR_THREADS_NUM",
 )
+ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+"""For a job's environment. Otherwise glibc hands every frame's arrays back to the system, and
+faults their pages in again for the next."""
 
 
 def tell(message: str) -> None:
@@ -54,6 +58,7 @@ def job(snakemake: Any) -> Iterator[Any]:
         with suppress(OSError):
             fcntl.flock(lock, fcntl.LOCK_EX)
         try:
+            gc.set_threshold(200_000)  # or a fifth of the time to import torch goes to collecting
             yield snakemake.params
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (
                 20 if sys.platform == "darwin" else 10
@@ -77,7 +82,7 @@ def job(snakemake: Any) -> Iterator[Any]:
     os._exit(status)
 
 
-def open_movie(source: dict[str, Any], units: dict[str, float | None] | None = None) -> "Movie":
+def open_movie(source: dict[str, Any], units: dict[str, Any] | None = None) -> "Movie":
     from celltrail.readers import Movie
 
     return Movie.open(source["path"], **source["options"], **(units or {}))

@@ -8,6 +8,10 @@ import numpy as np
 from celltrail.table import ranges
 
 
+Layers = tuple[np.ndarray, np.ndarray] | None
+"""A number for each mask of two sets. Only masks with the same number can meet."""
+
+
 @dataclass
 class Masks:
     runs: np.ndarray  # (run, 3) int16: y, first x, last x + 1; mask after mask
@@ -103,13 +107,18 @@ class Masks:
         my, mx, yy, yx, xx = (self._reduce(np.add, term * n) / area for term in terms)
         return np.stack([my, mx], 1), np.stack([yy - my * my, yx - my * mx, xx - mx * mx], 1)
 
-    def _spans(self) -> tuple[np.ndarray, np.ndarray]:
+    def _spans(self, layer: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         row = self.runs[:, 0].astype(np.int64) << 17
+        if layer is not None:
+            row += np.repeat(layer.astype(np.int64) << 34, self.counts)
         return row + self.runs[:, 1], row + self.runs[:, 2]
 
-    def overlaps(self, others: "Masks") -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def overlaps(
+        self, others: "Masks", layers: Layers = None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """(mine, theirs, pixels shared) for each pair that meets. Mine must not overlap each other."""
-        (starts, stops), (first, last) = self._spans(), others._spans()
+        own, their = layers or (None, None)
+        (starts, stops), (first, last) = self._spans(own), others._spans(their)
         order = np.argsort(starts)
         starts, stops = starts[order], stops[order]
         theirs, mine = ranges(np.searchsorted(stops, first, "right"), np.searchsorted(starts, last))

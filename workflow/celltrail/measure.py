@@ -43,7 +43,7 @@ def _intensities(lineage: Lineage, movie: Movie) -> Iterator[Table]:
 
 
 def _calibrated(table: Table, movie: Movie, lengths: tuple[str, ...], speed: str) -> Table:
-    size, interval, found = movie.pixel_size, movie.frame_interval, {}
+    size, interval, found = movie.pixel_size, movie.frame_interval, Table()
     if size:
         found |= {f"{name}_um": table[name] * size for name in lengths}
     if size and interval:

@@ -1,5 +1,6 @@
 # The checked config, and the functions that rules use to ask about a movie.
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ from celltrail import lock
 from celltrail.config.project import DEMO_HEADER, Project
 from celltrail.config.versions import version
 from celltrail.errors import InputError
+from celltrail.jobs import ALLOCATOR
 
 
 configfile: "config.yaml" if Path("config.yaml").exists() else ROOT / "config.yaml"
@@ -26,6 +28,7 @@ except InputError as error:
     print(f"celltrail: {error}", file=sys.stderr)
     sys.exit(1)
 
+os.environ.update(ALLOCATOR)
 ENV = "../../envs/celltrail.yaml"
 RESULT = project.results / "{movie}"
 WORK = project.work / "{movie}"

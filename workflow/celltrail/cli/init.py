@@ -52,8 +52,8 @@ def init(top: Path, out: Path) -> int:
     if any(out.resolve().is_relative_to(movie.resolve()) for movie in movies):
         raise InputError(f"{out} is a movie's own folder. Choose another with --out.")
     out.mkdir(parents=True, exist_ok=True)
-    with sheet.open("w", encoding="utf-8-sig", newline="") as file:
-        rows = csv.writer(file)
+    with sheet.open("w", encoding="utf-8-sig", newline="") as text:
+        rows = csv.writer(text)
         rows.writerow(["path", "name", "group", "diameter", "pixel_size", "frame_interval"])
         # With ./ in front and the name left to its default, no cell can look like a formula.
         rows.writerows(

@@ -88,6 +88,8 @@ def launch(
                 str(bundled("Snakefile")),
                 "--rerun-incomplete",
                 "--keep-going",
+                "--scheduler",
+                "greedy",
                 *options,
             ]
         )

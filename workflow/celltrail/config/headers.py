@@ -52,7 +52,7 @@ def _read(path: str, options: dict[str, Any], masks: str | None) -> list[dict[st
     from celltrail.readers import Movie, positions
     from celltrail.readers.labels import Labels
 
-    options, headers = dict(options), []
+    options, headers = dict(options), list[dict[str, Any]]()
     try:
         sources = list(enumerate(positions(path)))
         if (only := options.pop("position", None)) is not None:
@@ -76,7 +76,8 @@ def _read(path: str, options: dict[str, Any], masks: str | None) -> list[dict[st
 
 class Headers:
     def __init__(self, file: Path, version: str) -> None:
-        self.file, self.version, self.used = file, version, {}
+        self.file, self.version = file, version
+        self.used: dict[str, list[dict[str, Any]]] = {}
         self.known: dict[str, list[dict[str, Any]]] = {}
         with suppress(OSError, ValueError):
             self.known = json.loads(file.read_text())

@@ -41,7 +41,7 @@ def _verify(path: Path) -> None:
                     whole &= series.dataoffset + series.nbytes <= file.filehandle.size
                     continue
                 for page in series.pages:
-                    if page is None or page.parent is None:
+                    if page is None or page.keyframe is None:
                         whole = False
                         break
                     ends = np.add(page.dataoffsets, page.databytecounts)

@@ -64,7 +64,7 @@ def film(lineage: Lineage, frames: store.Frames, doubts: Table) -> tuple[dict[st
             shown |= set(map(int, needed))
             fitting.append(row)
 
-    images, size = {}, 0
+    images, size = dict[int, str](), 0
     for frame in frames.read(sorted(shown)):
         # Frames may turn out busier than the samples were.
         ahead = size / (IMAGE_BYTES / 0.75 * (len(images) + 1) / len(shown))

@@ -147,14 +147,11 @@ def write(
             "corrections": [[line.action, *np.ravel(line.places).tolist()] for line in lines],
             "methods": _methods(about, diameter, len(lines) - len(lineage.problems)),
             "provenance": about
-            | {
-                "model": Path(about["model"]).name,
-                "versions": {"celltrail": __version__} | installed,
-            },
+            | {key: Path(about[key]).name for key in ("model", "masks") if key in about}
+            | {"versions": {"celltrail": __version__} | installed},
         }
     )
-    if "masks" in about:
-        data["provenance"]["masks"] = Path(about["masks"]).name
+
     write_page(
         page,
         "movie.html",

@@ -68,8 +68,12 @@ class Anatomy:
 def anatomy(
     cells: np.ndarray, culture: Culture, shape: tuple[int, int], grain: float, nucleus: float
 ) -> Anatomy:
-    pose = (np.ascontiguousarray(cells[key]) for key in ("centre", "angle", "radius", "stretch"))
-    owner, along, across = draw(shape, *pose, outlines(cells, culture), culture.kind == "rod")
+    centre, angle, radius, stretch = (
+        cells[key].copy() for key in ("centre", "angle", "radius", "stretch")
+    )
+    owner, along, across = draw(
+        shape, centre, angle, radius, stretch, outlines(cells, culture), culture.kind == "rod"
+    )
 
     def spread(values: np.ndarray, outside: float = 0) -> np.ndarray:
         return np.concatenate([[outside], values]).astype(np.float32)[owner]
@@ -134,10 +138,10 @@ class Microscope:
                 end = (np.array([x, y]) + rng.normal(0, 4 * size, 2)).astype(int).tolist()
                 cv2.line(specks, (x, y), end, rng.uniform(0.1, 0.6), max(1, int(size * 0.05)))
             for x, y in places(0.3):
-                radius, sign = size * rng.uniform(0.2, 0.9), rng.normal(0, 0.5)
+                outer, sign = size * rng.uniform(0.2, 0.9), rng.normal(0, 0.5)
                 for share in np.sort(rng.random(3))[::-1] * 0.9 + 0.1:
                     sign *= -rng.uniform(0.6, 1.6)
-                    cv2.circle(smudges, (x, y), int(radius * share), sign, -1)
+                    cv2.circle(smudges, (x, y), int(outer * share), sign, -1)
         smudges = blur(smudges, size * rng.uniform(0.04, 0.14))
         mottle = smooth_noise(rng, self.shape, max(2, size * rng.uniform(0.08, 1.5)))
         return blur(specks, 0.6), smudges + mottle * 0.2 * rng.random() ** 3

@@ -14,7 +14,9 @@ def visible_tracks(movie: Simulation) -> tuple[np.ndarray, np.ndarray]:
 
     A cell that leaves and returns is a new track, and a division counts if all three cells are seen.
     """
-    labels, rows, latest = np.zeros(movie.tracks.shape, np.uint16), [], {}
+    labels = np.zeros(movie.tracks.shape, np.uint16)
+    rows: list[list[int]] = []
+    latest: dict[int, list[int]] = {}
     for t, frame in enumerate(movie.tracks):
         present, lookup = np.unique(frame[frame > 0]).tolist(), np.zeros(frame.max() + 1, np.uint16)
         mothers = [

@@ -22,6 +22,7 @@ MAX_RESAMPLED_PIXELS = 150e6
 NEIGHBOURS = 3
 """Frames on each side that a frame's sharpness is compared with."""
 SHRINK = 4
+TABLE_STEPS = 4096
 
 
 def plan(shape: Sequence[int], diameter: float, params: Preprocess) -> Geometry:
@@ -46,14 +47,14 @@ def spread(count: int, most: int) -> list[int]:
 
 
 def _resampled(raw: np.ndarray, geometry: Geometry) -> np.ndarray:
-    image = raw.astype(np.float32)
+    image = raw.astype(np.float32, order="C")
     if raw.dtype.kind == "f" and not (valid := np.isfinite(image)).all():
         image[~valid] = np.median(intensity.sample(image[valid])) if valid.any() else 0
     # A hot or dead pixel is further from its neighbours than nearly any pixel is from any other.
     smooth = cv2.medianBlur(image, 3)
     low, high = np.percentile(intensity.sample(smooth, 10_000), [0.1, 99.9])
     limit = max(1.5 * (high - low), 8 * intensity.noise_level(image[::4]))
-    np.copyto(image, smooth, where=cv2.absdiff(image, smooth) > limit)
+    cv2.copyTo(smooth, (cv2.absdiff(image, smooth) > limit).view(np.uint8), image)
     if list(image.shape) == list(geometry.resampled):
         return image
     method = cv2.INTER_AREA if geometry.scale.min() < 1 else cv2.INTER_CUBIC
@@ -78,7 +79,16 @@ class Normaliser:
             [pair for pair in levels if pair[0]] or [(1, 0)], 0
         ).tolist()
 
-    def linear(self, raw: np.ndarray) -> np.ndarray:
+        # A look-up table is several times quicker than computing each pixel.
+        levels = np.arange(-(2**15), 2**15, dtype=np.float32) / TABLE_STEPS
+        if params.normalise == "contrast":
+            levels = intensity.compress(
+                levels * self.contrast / intensity.unit(self.contrast, self.noise)
+            )
+        self.table = intensity.quantise(levels)
+
+    def _levelled(self, raw: np.ndarray) -> tuple[np.ndarray, float, float]:
+        """The filtered image, the intensity that becomes 0, and the step from there to 1."""
         image = _resampled(raw, self.geometry)
         if self.params.normalise == "range":
             # The median of the darkest p % is the p/2-th percentile.
@@ -86,19 +96,19 @@ class Normaliser:
             middle, contrast = (low + high) / 2, (high - low) / 2 or 1
         else:
             middle, contrast = np.median(intensity.sample(image, 10_000)), self.contrast
-        image -= np.float32(middle)
-        image /= np.float32(contrast)
-        return cv2.GaussianBlur(image, (0, 0), self.params.sigma) if self.params.sigma else image
+        if self.params.sigma:
+            image = cv2.GaussianBlur(image, (0, 0), self.params.sigma)
+        return image, float(middle), float(contrast)
 
-    def finish(self, linear: np.ndarray) -> np.ndarray:
-        if self.params.normalise == "range":
-            return linear
-        return intensity.compress(
-            linear * np.float32(self.contrast / intensity.unit(self.contrast, self.noise))
-        )
+    def linear(self, raw: np.ndarray) -> np.ndarray:
+        image, middle, contrast = self._levelled(raw)
+        return (image - middle) / contrast
 
     def __call__(self, raw: np.ndarray) -> np.ndarray:
-        return intensity.quantise(self.finish(self.linear(raw)))
+        image, middle, contrast = self._levelled(raw)
+        gain = TABLE_STEPS / contrast
+        steps = cv2.addWeighted(image, gain, image, 0, 2**15 - middle * gain, dtype=cv2.CV_16U)
+        return self.table.take(steps)
 
 
 def _edges(image: np.ndarray) -> np.ndarray:
@@ -125,7 +135,7 @@ def _jolt(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     shift = np.unravel_index(match.argmax(), match.shape) - reach
     clear = match.max() > max(0.15, 2 * match[tuple(reach)])
     # The best of all shifts must stand alone: cells that each go their own way give many peaks.
-    rivals = cv2.circle(match.copy(), (shift + reach)[::-1].tolist(), 5, 0, -1)
+    rivals = cv2.circle(match.astype(np.float32), (shift + reach)[::-1].tolist(), 5, 0, -1)
     return shift * float(SHRINK) * (clear and match.max() > 1.8 * rivals.max())
 
 

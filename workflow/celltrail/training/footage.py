@@ -39,9 +39,9 @@ class Footage:
                 )
         for mother, t in sorted(set(clip.births.values())):
             if 0 < t < len(clip.labels) and len(
-                places := np.argwhere(clip.labels[t - 1] == mother)
+                pixels := np.argwhere(clip.labels[t - 1] == mother)
             ):
-                self.divisions.append(_Spot(clip, t, places, noise))
+                self.divisions.append(_Spot(clip, t, pixels, noise))
 
     def __call__(self, rng: np.random.Generator, step: int, frames: int, side: int) -> Clip:
         dividing = self.divisions and rng.random() < DIVISION_SHARE

@@ -64,11 +64,13 @@ def _simulated(seed: int, index: int, frames: int, side: int) -> Clip:
 
 
 def _still(image_file: Path) -> Clip:
-    labels = tifffile.imread(image_file.parents[1] / "labels" / image_file.name).astype(np.float32)
+    labels: np.ndarray = tifffile.imread(image_file.parents[1] / "labels" / image_file.name).astype(
+        np.float32
+    )
     areas = np.unique(labels[labels > 0], return_counts=True)[1]
     diameter = 2 * np.sqrt(np.median(areas) / np.pi) if areas.size else STILL_DIAMETER
     scale = min(1.0, STILL_DIAMETER / diameter)
-    image = tifffile.imread(image_file).astype(np.float32)
+    image: np.ndarray = tifffile.imread(image_file).astype(np.float32)
     image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     labels = cv2.resize(labels, image.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     image = (image - np.median(image)) / intensity.contrast(image)

@@ -40,7 +40,8 @@ def run(spec: dict[str, Any], name: str, checkpoints: Path, outputs: Any, thread
     lessons = [
         Lesson.open(
             open_movie(each["source"]),
-            *(each[key] and each[key]["path"] for key in ("labels", "truth")),
+            each["labels"] and each["labels"]["path"],
+            each["truth"] and each["truth"]["path"],
             each["diameter"],
             each["border"],
             judge,

@@ -42,12 +42,12 @@ def _clip_targets(clip: Clip, grid: int, reach: float) -> tuple[np.ndarray, ...]
     near = (gap < reach * clip.diameter) & present[:, :, None] & present[:, None]
     neighbours = near.any(0)
     source = np.tile(np.arange(len(tracks)), (len(labels), 1))
-    for daughter, (mother, t) in clip.births.items():
-        if mother in rank and 0 < t <= len(labels):
-            table[t - 1, rank[mother], heads.DIVIDING] = 1
-            if daughter in rank and t < len(labels):
-                source[t, rank[daughter]] = rank[mother]
-                table[t, rank[daughter], heads.NEWBORN] = 1
+    for daughter, (mother, born) in clip.births.items():
+        if mother in rank and 0 < born <= len(labels):
+            table[born - 1, rank[mother], heads.DIVIDING] = 1
+            if daughter in rank and born < len(labels):
+                source[born, rank[daughter]] = rank[mother]
+                table[born, rank[daughter], heads.NEWBORN] = 1
                 neighbours[rank[daughter], rank[mother]] = True
     before = np.arange(len(labels) - 1)[:, None], source[1:]
     table[1:, :, heads.MOTION] = (centre[before] - centre[1:]) / heads.LENGTH

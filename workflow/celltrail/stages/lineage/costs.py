@@ -9,7 +9,7 @@ import numpy as np
 from celltrail.evidence import motion
 from celltrail.frames import Cells
 from celltrail.params import Lineage
-from celltrail.stages.lineage.graph import Scene
+from celltrail.stages.lineage.graph import Scene, stain
 from celltrail.table import Table, rank_within
 
 K = dict(
@@ -58,12 +58,8 @@ class Costs:
         self.expected = self.place + motion(cells) / scene.diameter
         self.size = np.log(cells["area"] / (np.pi / 4 * scene.diameter**2))
         self.margin = scene.margin(cells) / scene.diameter
-        # Mass is kept only where a cell's brightness is its stain: where nearly all are bright.
-        seen = cells["brightness"][np.isfinite(cells["brightness"])]
-        stained = len(seen) > 0 and np.mean(seen > 0) > 0.97
-        self.brightness = (
-            np.log(cells["brightness"].clip(0.003)) if stained else np.full(len(cells), np.nan)
-        )
+        brightness = stain(cells)
+        self.brightness = np.full(len(cells), np.nan) if brightness is None else np.log(brightness)
         self.mass = self.size + self.brightness
         # The chance that a cell is in mitosis, when it may jump and change its shape.
         self.mitotic = np.exp(-_unlikely(np.maximum(cells["newborn"], cells["dividing"]) + 2))

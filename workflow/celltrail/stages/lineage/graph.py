@@ -45,6 +45,12 @@ class Scene:
         return np.minimum(boxes[:, :2], self.shape - boxes[:, 2:]).min(1)
 
 
+def stain(cells: Cells) -> np.ndarray | None:
+    """The cells' brightness, if it measures a stain: if nearly all are brighter than the background."""
+    seen = cells["brightness"][np.isfinite(cells["brightness"])]
+    return cells["brightness"].clip(0.003) if len(seen) and np.mean(seen > 0) > 0.95 else None
+
+
 def undecided(cells: Cells, **state: bool) -> Cells:
     """The cells with the columns of `STATE`, at their initial values unless given."""
     columns = {name: np.full(len(cells), value) for name, value in (STATE | state).items()}
@@ -72,18 +78,12 @@ def links_between(
 ) -> Table:
     """Candidate links from the rows `tails` to the rows `heads`, that many usable frames later."""
     found = [no_links()]
-    ends, beginnings = cells.take(tails), cells.take(heads)
-    later = {int(t): beginnings.rows(t) for t in np.unique(beginnings["frame"])}
-    afters = {t: beginnings.take(rows) for t, rows in later.items()}
-    for t in np.unique(ends["frame"]):
-        rows = ends.rows(t)
-        before = ends.take(rows)
-        for step in steps:
-            place = scene.clock[t] + step
-            if place < len(scene.seen) and (u := int(scene.seen[place])) in later:
-                drift = scene.drift[u] - scene.drift[t]
-                back = motion(afters[u]) * (step == 1) - drift
-                links = candidate_links(before, afters[u], drift, back, scene.reach)
-                links["similarity"] = np.full(len(links["source"]), np.nan, np.float32)
-                found.append(renumber(links, tails[rows], heads[later[u]]))
+    before, after = cells.take(tails), cells.take(heads)
+    now, then = scene.clock[before["frame"]], scene.clock[after["frame"]]
+    for step in steps:
+        drift = scene.drift[after["frame"]] - scene.drift[scene.seen[(then - step).clip(0)]]
+        back = motion(after) * (step == 1) - drift
+        links = candidate_links(before, after, drift, back, scene.reach, (now, then - step))
+        links["similarity"] = np.full(len(links["source"]), np.nan, np.float32)
+        found.append(renumber(links, tails, heads))
     return stack(found)

@@ -29,7 +29,7 @@ def adopt(cells: Cells, scene: Scene, params: Lineage) -> None:
         rows = cells.rows(t)
         heads = rows[source[rows] < 0]
         grown = Masks.join([_dilated(cells.masks.take([head]), radius) for head in heads])
-        offers = []
+        offers: list[tuple[float, int, int]] = []
         for u in range(max(0, t - params.parent_frames), t):
             earlier = cells.rows(u)
             i, j, shared = cells.masks.take(earlier).overlaps(grown)

@@ -137,7 +137,7 @@ def fill_gaps(cells: Cells, scene: Scene, keep_clear: Cells | None = None) -> Ce
             continue
         for t in range(first, frames[target]):
             wanted[t].append((origin, target))
-    new, latest, count = [], {}, len(cells)
+    new, latest, count = [], dict[int, int](), len(cells)
     for t in sorted(wanted):
         origins, targets = np.array(wanted[t]).T
         share = (t - frames[origins]) / np.maximum(frames[targets] - frames[origins], 1)
@@ -145,7 +145,9 @@ def fill_gaps(cells: Cells, scene: Scene, keep_clear: Cells | None = None) -> Ce
             cells.centres(rows) - scene.drift[frames[rows]] for rows in (origins, targets)
         )
         place = start + (stop - start) * share[:, None] + scene.drift[t]
-        like = np.where(cells["area"][targets] > cells["area"][origins], targets, origins)
+        like: np.ndarray = np.where(
+            cells["area"][targets] > cells["area"][origins], targets, origins
+        )
         taken = [part.masks.take(part.rows(t)) for part in (cells, keep_clear) if part]
         masks = cells.masks.take(like).moved(place - cells.centres(like))
         drawn, which = shapes.into_free_space(masks, Masks.join(taken), scene.shape, t)

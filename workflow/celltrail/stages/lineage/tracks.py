@@ -4,30 +4,37 @@ import numpy as np
 
 from celltrail.frames import EVIDENCE, Cells
 from celltrail.lineage import chain_heads, child_counts, same_track
-from celltrail.stages.lineage.graph import Scene, edited
+from celltrail.stages.lineage.graph import Scene, edited, stain
 from celltrail.table import Table
 
 
 def _in_field(cells: Cells, field: np.ndarray) -> np.ndarray:
-    """Whether any pixel lies in the box `field`."""
+    """The share of each cell that lies in the box `field`."""
     y, first, stop = cells.masks.runs.T
-    inside = (y >= field[0]) & (y < field[2]) & (stop > field[1]) & (first < field[3])
-    return np.bincount(cells.masks.owners()[inside], minlength=len(cells)) > 0
+    inside = (np.minimum(stop, field[3]) - np.maximum(first, field[1])).clip(0) * (
+        (y >= field[0]) & (y < field[2])
+    )
+    return np.bincount(cells.masks.owners(), inside, len(cells)) / cells["area"]
 
 
-def _trust(cells: Cells, scene: Scene) -> np.ndarray:
-    """How sure it is that each mask is one whole cell."""
+def _trust(cells: Cells, scene: Scene, inside: np.ndarray) -> np.ndarray:
+    """How sure it is that each mask is one whole cell, and in the field."""
     size = cells["area"] / (np.pi / 4 * scene.diameter**2)
     trust = np.minimum(cells["quality"] / 0.98, 1) * (1 - 0.5 * np.exp(-8 * size))
+    # A pixel's change of outline decides whether a cell that barely reaches into the field counts.
+    trust *= 1 - 0.35 * np.exp(-inside / 0.1)
+    if (brightness := stain(cells)) is not None:
+        trust *= 1 - 0.2 * np.nan_to_num(np.exp(-brightness / np.nanmedian(brightness) / 0.05))
     return trust * np.where(cells["filled"], 0.6, 1) * np.where(cells["redrawn"], 0.7, 1)
 
 
 def number(cells: Cells, scene: Scene, field: np.ndarray) -> tuple[Cells, Table]:
     """The cells inside `field` with the columns of `Lineage.cells`, and their tracks."""
-    source, kept = cells["source"].copy(), _in_field(cells, field)
+    inside = _in_field(cells, field)
+    source, kept = cells["source"], inside > 0
     before, _ = same_track(source)
     had_source, had_child = source >= 0, child_counts(source) > 0
-    trust = _trust(cells, scene)
+    trust = _trust(cells, scene, inside)
     # A track that strays outside and returns goes on. A division counts only if all three are seen.
     last_seen = chain_heads(np.where(kept, -1, before))
     last_seen = np.append(np.where(kept[last_seen], last_seen, -1), -1)
