@@ -1,7 +1,6 @@
 # For `snakemake --sdm conda`. The jobs import celltrail itself from the workflow's folder.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python =3.11
   - pip

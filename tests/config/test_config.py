@@ -118,6 +118,7 @@ def test_a_workbook(movie):
     ("text", "message"),
     [
         ("path;frame_interval\na.tif;1,200", "line 2: .*ambiguous"),
+        ("path;frame_interval;pixel_size\na.tif;1.800;0,65", "line 2: `1.800` is ambiguous"),
         ("path,diamter\na.tif,3", "Did you mean `diameter`"),
         ("path,diameter\na.tif,3,5", "under no heading"),
         ("a.tif,3", "no header row"),

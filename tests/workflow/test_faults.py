@@ -25,7 +25,9 @@ def project(tmp_path_factory):
     }
     config = {
         "movies": [movie],
-        "models": [{"name": "m", "movies": ["a"], "steps": 40, "crop": 64, "clips": 2}],
+        "models": [
+            {"name": "m", "movies": ["a"], "steps": 40, "crop": 64, "clips": 2, "hold_out": 0}
+        ],
         "outputs": ["ctc", "tables", "ome_zarr"],
     }
     write_config(data / "calm", **config)

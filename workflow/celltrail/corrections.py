@@ -32,7 +32,7 @@ class Correction:
 def _parse(line: int, row: dict[str, str]) -> Correction:
     action = keyword(row.get("action", ""))
     if action not in ACTIONS:
-        raise ValueError(f"unknown action `{action}`. {unknown(action, ACTIONS)[:-1]}")
+        raise ValueError(f"unknown action `{action}`. {unknown(action, ACTIONS)}")
     values = {name: number(text) for name, text in row.items() if name != "action"}
     places: list[list[float]] = []
     for names in PLACES[: ACTIONS[action]]:
@@ -62,7 +62,7 @@ def read_corrections(path: str | Path) -> list[Correction]:
         try:
             lines.append(_parse(line, row))
         except ValueError as error:
-            faults.append(f"{path}, line {line}: {error}.")
+            faults.append(f"{path}, line {line}: {error}")
     if faults:
         raise InputError("\n".join(faults))
     return lines

@@ -7,7 +7,6 @@ import numpy as np
 
 from celltrail.table import ranges
 
-
 Layers = tuple[np.ndarray, np.ndarray] | None
 """A number for each mask of two sets. Only masks with the same number can meet."""
 

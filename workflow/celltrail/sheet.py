@@ -10,6 +10,10 @@ from zipfile import BadZipFile
 from celltrail.errors import InputError
 
 MAX_BYTES = 20_000_000
+OWN_COLUMNS = ("#", "note", "comment", "remark", "description")
+SEPARATORS = ",;\t|"
+WORKBOOKS = (".xlsx", ".xlsm")
+THOUSAND = r"[1-9]\d{0,2}[.,]\d{3}"
 
 
 def unknown(word: str, known: Collection[str]) -> str:
@@ -25,7 +29,7 @@ def keyword(text: str) -> str:
 
 def number(text: str) -> float:
     """With a decimal point or comma. 1,000 could be either a thousand or one, and is refused."""
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+    if re.fullmatch(THOUSAND, text) and "," in text:
         raise ValueError(
             f"`{text}` is ambiguous; write it with a decimal point or with no separator"
         )
@@ -38,7 +42,7 @@ def _layouts(path: Path) -> list[list[list[str]]]:
     """The ways to read the file as rows: each worksheet, or each separator."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES // 1_000_000} MB for a table.")
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
+    if path.suffix.lower() in WORKBOOKS:
         from openpyxl import load_workbook
 
         book = load_workbook(path, data_only=True)
@@ -47,14 +51,14 @@ def _layouts(path: Path) -> list[list[list[str]]]:
             for page in book.worksheets
         ]
     lines = path.read_text("utf-8-sig").splitlines(keepends=True)
-    return [list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in ",;\t|"]
+    return [list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in SEPARATORS]
 
 
 def read_rows(
     path: Path, columns: Collection[str], required: str
 ) -> list[tuple[int, dict[str, str]]]:
     """Each row's line number and its filled cells. The header is the first row that names `required`.
-    Rows that begin with #, and columns headed `note`, `notes` or `comment`, are the user's own."""
+    Rows that begin with #, and columns of notes, are the user's own."""
     try:
         layouts = _layouts(path)
     except UnicodeDecodeError as error:
@@ -75,17 +79,38 @@ def read_rows(
     rows = layouts[layout]
     header = [keyword(cell) for cell in rows[top - 1]]
     for name in filter(None, header):
-        if name not in (*columns, "note", "notes", "comment"):
+        if name not in columns and not name.startswith(OWN_COLUMNS):
             raise InputError(
-                f"{path}, line {top}: unknown column `{name}`. {unknown(name, columns)}"
+                f"{path}, line {top}: unknown column `{name}`. {unknown(name, columns)} To keep a column of your own, begin its heading with #."
             )
         if header.count(name) > 1:
             raise InputError(f"{path}, line {top}: two columns are named `{name}`.")
+    # Where decimals have commas, as they usually do beside semicolons, 1.800 may well be 1800.
+    plain = [
+        cell.strip()
+        for row in rows[top:]
+        for cell in row
+        if not re.fullmatch(THOUSAND, cell.strip())
+    ]
+    commas, points = (
+        any(re.fullmatch(rf"\d*{mark}\d+", cell) for cell in plain) for mark in (",", r"\.")
+    )
+    doubtful = (
+        path.suffix.lower() not in WORKBOOKS
+        and not points
+        and (commas or SEPARATORS[layout] == ";")
+    )
     found = []
     for line, row in enumerate(rows[top:], top + 1):
         cells = [cell.strip() for cell in row]
         if not any(cells) or cells[0].startswith("#") or list(map(keyword, row)) == header:
             continue
+        if doubtful and (
+            vague := [cell for cell in cells if re.fullmatch(THOUSAND, cell) and "." in cell]
+        ):
+            raise InputError(
+                f"{path}, line {line}: `{vague[0]}` is ambiguous; write it with no thousands separator."
+            )
         if stray := [
             cell for i, cell in enumerate(cells) if cell and not (i < len(header) and header[i])
         ]:

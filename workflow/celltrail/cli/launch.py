@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import shutil
 import sys
 from collections import Counter
 from contextlib import chdir
@@ -70,10 +69,8 @@ def launch(
     from snakemake.cli import args_to_api, parse_args
     from snakemake.logging import logger
 
-    state = folder.resolve() / ".snakemake"
-    lock.acquire(state)
-    # With the lock above in hand, Snakemake's own can only have been left by a run that was killed.
-    shutil.rmtree(state / "locks", ignore_errors=True)
+    # In place of Snakemake's own lock, which outlives a run that is killed.
+    lock.acquire(folder / ".snakemake")
     if config is not None:
         (folder / "config.yaml").write_text(
             json.dumps(config, indent=1, ensure_ascii=False), "utf-8"
@@ -87,6 +84,7 @@ def launch(
                 "--snakefile",
                 str(bundled("Snakefile")),
                 "--rerun-incomplete",
+                "--nolock",
                 "--keep-going",
                 "--scheduler",
                 "greedy",

@@ -86,7 +86,8 @@ def fit(
         targets = Targets(**{name: tensor(value) for name, value in fields.items()})
         replica = replicas[shard] if net.training else net
         images, state = tensor(clips).to(dtype), State()
-        precision = torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
+        # Autocast's cache of weights is shared between threads, and would mix the shards' graphs.
+        precision = torch.autocast(device.type, dtype, dtype != torch.float32, cache_enabled=False)
         if len(losses) % 8 == 7:
             # Played forth and back first, so that training also meets a state that has run for long.
             with precision, torch.no_grad():
