@@ -121,23 +121,23 @@ lineage:
   # Of a track that begins or ends mid-field. Higher links more.
   end_cost: 6.0
   # Raise against false divisions; lower for missed ones.
-  division_cost: 3.0
+  division_cost: 0.0
   # Of each frame in which a cell was missed.
-  gap_cost: 1.5
+  gap_cost: 2.5
   # Most missed frames to bridge.
   max_gap: 3
   # For keeping a clear cell. Lower drops more specks.
-  cell_reward: 2.5
+  cell_reward: 3.0
   # Trust in the embeddings' similarity.
   embedding_weight: 2.0
   # Trust in the network's signs of division.
-  mitosis_weight: 0.7
+  mitosis_weight: 1.1
   # Fewest frames from one division to the next.
   min_cycle: 6
   # Split and join masks where tracks call for it.
   repair: true
   # Undo a split that joins again within this many frames.
-  merge_frames: 4
+  merge_frames: 6
   # overlap: growth of a new track's first mask, in diameters.
   parent_dilation: 0.12
   # overlap: frames to look back for a parent.

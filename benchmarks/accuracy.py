@@ -35,6 +35,12 @@ PUBLISHED_DECODING = (
 )
 VARIANTS = {
     "published decoding": PUBLISHED_DECODING,
+    # A kernel this wide takes in any direction; the weight keeps its reach in space as it was.
+    "embeddings ignored": (
+        "cluster.bandwidth=2",
+        "cluster.coordinate_weight=6.7",
+        "lineage.embedding_weight=0",
+    ),
     "state cleared each frame": ("embed.recurrent=false",),
 }
 Rows = Iterator[tuple[str, str, dict[str, Any]]]

@@ -68,6 +68,13 @@ class Reviewer:
         follows the earlier one and precedes the later ones."""
         lines: list[tuple[object, ...]] = []
         sources = []
+        covered = self.markers[after] + self.markers[sister]
+        if (
+            sister >= 0
+            and self.markers[before]
+            and {label for _, label in covered} <= {self.markers[before][0][1]}
+        ):
+            return [("join", *self._at(after), *self._at(sister))]  # the mother is still one cell
         for row in (row for row in (before, after, sister) if row >= 0):
             if not self.markers[row]:
                 track = np.flatnonzero(self.cells["track"] == self.cells["track"][row]).tolist()

@@ -129,6 +129,21 @@ def test_scores_equal_py_ctcmetrics_own(tmp_path):
         assert 0 < ours[name] < 1 and ours[name] == pytest.approx(theirs[name], abs=1e-4)
 
 
+def test_a_result_with_no_cells_has_every_export_and_a_score(tmp_path):
+    save(tmp_path, simulation(frames=len(LABELS), shape=LABELS.shape[1:]))
+    empty = link(0 * LABELS)
+    ctc.write(tmp_path / "ctc", empty)
+    ome_zarr.write(tmp_path / "m.zarr", empty, MOVIE)
+    geff_export.write(tmp_path / "t.geff", empty, MOVIE, None)
+    trackmate.write(tmp_path / "t.xml", empty, MOVIE)
+    tables.write(tmp_path / "t.csv", measure.track_table(empty, MOVIE))
+    assert (
+        pd.read_csv(tmp_path / "t.csv").empty
+        and not geff.read(tmp_path / "t.geff", backend="networkx")[0]
+    )
+    assert score(empty, Truth.load(tmp_path / "truth", empty.shape))["OP"] == 0
+
+
 def test_ome_zarr(tmp_path):
     ome_zarr.write(path := tmp_path / "movie.ome.zarr", LINEAGE, MOVIE)
     yaozarrs.validate_zarr_store(path)

@@ -247,5 +247,6 @@ def test_a_header_that_lies_about_its_size(tmp_path, side, compression):
 
 def test_label_files_follow_the_numbers_of_the_movie_s_files(tmp_path):
     movie = Movie.open(frames(tmp_path / "m", [f"t{t}.tif" for t in range(1, 13)]), frames=[2, 9])
-    labels = Labels.open(frames(tmp_path / "l", ["t5_cp_masks.png", "t12_cp_masks.png"]), movie)
+    labels = Labels.open(frames(tmp_path / "m", ["t5_cp_masks.png", "t12_cp_masks.png"]), movie)
+    assert Movie.open(tmp_path / "m").length == 12
     assert labels.frames == {2} and np.array_equal(labels(2), PIXELS[0])

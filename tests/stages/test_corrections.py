@@ -51,6 +51,12 @@ def test_a_removed_cell_is_not_filled_in_again(fix):
     assert set(fix(PAIR, "remove_track,3,60,50").cells["x"]) == {80}
 
 
+def test_removing_twice_spares_the_neighbour(fix):
+    close = discs(*[[(60, 50, 3), (60, 57, 3), (30, 100), (90, 100), (60, 130)]] * 8)
+    result = fix(close, "remove,3,60,50", "remove,3,60,50", given=True)
+    assert len(result.cells.rows(3)) == 4 and not len(result.problems)
+
+
 def test_an_added_cell_joins_its_track(fix):
     movie = PAIR.copy()
     movie[7][movie[7] == 1] = 0

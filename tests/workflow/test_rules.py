@@ -79,6 +79,13 @@ def test_a_change_reruns_its_stage_and_what_follows(done, stage):
     assert planned(done, "--forcerun", stage, "--until", stage) == {stage}
 
 
+def test_results_never_go_stale_when_the_intermediates_are_deleted(done):
+    for folder in ("work", ".snakemake"):
+        shutil.rmtree(done / folder)
+    assert not planned(done)
+    assert planned(done, "--config", "cluster={bandwidth: 0.2}") >= {*STAGES, "ctc", "tables"}
+
+
 def test_adding_a_movie_leaves_the_others_alone(done):
     write_config(
         done, movies=[MOVIE, {"path": str(write_movie(done / "b.tif"))}], outputs=["ctc", "tables"]

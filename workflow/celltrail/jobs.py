@@ -9,7 +9,7 @@ import sys
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,9 +32,9 @@ faults their pages in again for the next."""
 
 
 def tell(message: str) -> None:
-    """To the user's screen, as well as to the job's log."""
+    """To the user's screen, over any progress bar, as well as to the job's log."""
+    print("\r\033[K" * sys.stderr.isatty() + f"celltrail: {message}", file=sys.stderr, flush=True)
     print(message)
-    print(f"celltrail: {message}", file=sys.stderr)
 
 
 @contextmanager
@@ -45,41 +45,33 @@ def job(snakemake: Any) -> Iterator[Any]:
     """
     # Libraries read these when they are imported. Jobs spend their threads on whole frames.
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
-    began, status = time.monotonic(), 1
+    gc.set_threshold(200_000)  # or imports spend much of their time collecting
+    began, status, log = time.monotonic(), 1, Path(snakemake.log[0])
     who = "".join(f"{name}: " for name in list(snakemake.wildcards)[:1])
-    path = Path(snakemake.log[0])
-    with (
-        suppress(OSError),
-        path.open("a") as log,
-        path.with_suffix(".lock").open("w") as lock,
-        redirect_stdout(log),
-    ):
+    try:
+        sys.stdout = log.open("a")
         # The same job of a run that was killed may still be going. Some cluster disks have no locks.
+        lock = log.with_suffix(".lock").open("w")
         with suppress(OSError):
             fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
-            gc.set_threshold(200_000)  # or a fifth of the time to import torch goes to collecting
-            yield snakemake.params
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (
-                20 if sys.platform == "darwin" else 10
-            )
-            print(f"done in {time.monotonic() - began:.2f} s, {peak} MB")
-            status = 0
-        except InputError as error:
-            tell(f"{who}{error}")
-        except KeyboardInterrupt:
-            print("interrupted")
-        except Exception as error:
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                print(
-                    f"celltrail: {who}the disk is full. Free some space and run again.",
-                    file=sys.stderr,
-                )
-            else:
-                traceback.print_exc(file=log)
-                tell(f"{who}{snakemake.rule} failed: {error!r}. Details are in {path.resolve()}")
-    sys.stderr.flush()
-    os._exit(status)
+        yield snakemake.params
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        print(
+            f"done in {time.monotonic() - began:.2f} s, {peak >> (20 if sys.platform == 'darwin' else 10)} MB"
+        )
+        status = 0
+    except InputError as error:
+        tell(f"{who}{error}")
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            tell(f"{who}the disk is full. Free some space and run again.")
+        else:
+            tell(f"{who}{snakemake.rule} failed: {error!r}. Details are in {log.resolve()}")
+            traceback.print_exc(file=sys.stdout)
+    finally:
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)
 
 
 def open_movie(source: dict[str, Any], units: dict[str, Any] | None = None) -> "Movie":

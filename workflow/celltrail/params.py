@@ -145,25 +145,25 @@ class Lineage:
         6.0, "Of a track that begins or ends mid-field. Higher links more.", minimum=0, maximum=100
     )
     division_cost: float = param(
-        3.0, "Raise against false divisions; lower for missed ones.", minimum=-20, maximum=1000
+        0.0, "Raise against false divisions; lower for missed ones.", minimum=-20, maximum=1000
     )
     gap_cost: float = param(
-        1.5, "Of each frame in which a cell was missed.", minimum=0, maximum=100
+        2.5, "Of each frame in which a cell was missed.", minimum=0, maximum=100
     )
     max_gap: int = param(3, "Most missed frames to bridge.", minimum=0, maximum=20)
     cell_reward: float = param(
-        2.5, "For keeping a clear cell. Lower drops more specks.", minimum=0, maximum=100
+        3.0, "For keeping a clear cell. Lower drops more specks.", minimum=0, maximum=100
     )
     embedding_weight: float = param(
         2.0, "Trust in the embeddings' similarity.", minimum=0, maximum=100
     )
     mitosis_weight: float = param(
-        0.7, "Trust in the network's signs of division.", minimum=0, maximum=10
+        1.1, "Trust in the network's signs of division.", minimum=0, maximum=10
     )
     min_cycle: int = param(6, "Fewest frames from one division to the next.", minimum=0)
     repair: bool = param(True, "Split and join masks where tracks call for it.")
     merge_frames: int = param(
-        4, "Undo a split that joins again within this many frames.", minimum=0, maximum=100
+        6, "Undo a split that joins again within this many frames.", minimum=0, maximum=100
     )
     parent_dilation: float = param(
         0.12, "overlap: growth of a new track's first mask, in diameters.", minimum=0, maximum=5

@@ -109,7 +109,15 @@ def score(lineage: Lineage, truth: Truth) -> dict[str, float | None]:
     outlined = _matches(truth.outlines, [t for t in frames if t in truth.outlines], lineage, labels)
     checks = (valid.valid_parents, valid.unique_labels, valid.valid_parent_links, valid.valid_ends)
     measures = ["DET", "TRA", "CT", "BC"] + ["SEG"] * any(outlined["labels_ref"])
-    found = calculate_metrics(table - start, reference - start, tracked, outlined, measures, True)
+    if not len(reference):
+        raise InputError("The truth has no cells in the tracked frames.")
+    if len(table):
+        found = calculate_metrics(
+            table - start, reference - start, tracked, outlined, measures, True
+        )
+    else:  # which py-ctcmetrics cannot take
+        found = dict.fromkeys([*measures, "OP_CTB", "BC(1)", "tp_div(1)", "fp_div(1)"], 0)
+        found["fn_div(1)"] = (np.bincount(reference[:, 3])[1:] > 1).sum()
     scores = {"Valid": float(all(check(table) for check in checks))}
     scores |= {name: found.get(name) for name in ("SEG", "DET", "TRA", "CT")}
     scores |= {"OP": found.get("OP_CTB"), "BC": found["BC(1)"], "BC(1)": found["BC(1)"]}

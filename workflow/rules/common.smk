@@ -103,6 +103,10 @@ def prerequisites(wildcards):
     return rules.check.output if "fault" in movie(wildcards).header else []
 
 
+def recipe(wildcards):
+    return project.recipe(wildcards.movie)
+
+
 def stores(stage, wildcards, block=None):
     """A stage's outputs for one movie, block after block; or for one block."""
     entry = movie(wildcards)

@@ -1,6 +1,7 @@
 rule evaluate:
     """Score against the truth."""
     input:
+        recipe,
         prerequisites,
         lineage=rules.lineage.output.lineage,
     output:
@@ -23,6 +24,7 @@ rule evaluate:
 rule tune:
     """Search the parameters after embed, and write the best as a config file."""
     input:
+        recipe,
         prerequisites,
         frames=rules.preprocess.output.frames,
         fields=lambda wildcards: stores("embed", wildcards),

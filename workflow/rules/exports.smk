@@ -1,6 +1,25 @@
+rule stamp:
+    """A file named for all that a movie's results depend on. Snakemake notices a changed setting
+    only where it made the intermediates and they still exist; this notices it everywhere."""
+    output:
+        stamp=project.results / ".recipes" / "{movie}" / "{recipe}",
+    log:
+        LOGS / "stamp-{recipe}.log",
+    localrule: True
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=100,
+        runtime=5,
+    script:
+        "../scripts/stamp.py"
+
+
 rule ctc:
     """The challenge's format."""
     input:
+        recipe,
         lineage=rules.lineage.output.lineage,
     output:
         folder=directory(RESULT / "ctc"),
@@ -21,6 +40,7 @@ rule ctc:
 rule tables:
     """A row for each cell, and for each track."""
     input:
+        recipe,
         lineage=rules.lineage.output.lineage,
     output:
         cells=RESULT / "cells.csv",
@@ -49,6 +69,7 @@ rule tables:
 rule ome_zarr:
     """The image and its labels."""
     input:
+        recipe,
         lineage=rules.lineage.output.lineage,
     output:
         store=directory(RESULT / "movie.ome.zarr"),
@@ -71,6 +92,7 @@ rule ome_zarr:
 rule geff:
     """The lineage as a graph."""
     input:
+        recipe,
         lineage=rules.lineage.output.lineage,
     output:
         store=directory(RESULT / "tracks.geff"),
@@ -94,6 +116,7 @@ rule geff:
 rule trackmate:
     """For Fiji."""
     input:
+        recipe,
         lineage=rules.lineage.output.lineage,
     output:
         xml=RESULT / "trackmate.xml",

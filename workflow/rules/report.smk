@@ -1,6 +1,7 @@
 rule report:
     """The movie, its lineages, a verdict, and the review queue."""
     input:
+        recipe,
         frames=rules.preprocess.output.frames,
         lineage=rules.lineage.output.lineage,
     output:
@@ -59,6 +60,7 @@ rule overview:
 rule picture:
     """One stage's output for the middle frame; made only on request."""
     input:
+        recipe,
         frames=rules.preprocess.output.frames,
         stores=lambda wildcards: stores(wildcards.stage, wildcards),
     output:

@@ -1,5 +1,5 @@
 rule train:
-    """Steps 1 and 6. It has no code version: an upgrade never replaces a trained model."""
+    """Steps 1 and 6: a model from the user's labels."""
     input:
         start=lambda wildcards: trained(project.models[wildcards.model]["train"]["start"]),
         demo=rules.demo.output if project.is_demo else [],

@@ -1,6 +1,7 @@
 """A checked config, as the questions that the workflow's rules ask of it."""
 
 import hashlib
+import json
 import os
 from dataclasses import dataclass
 from math import prod
@@ -91,6 +92,7 @@ class Project:
         self.is_demo = not listed
         self.movies: dict[str, Entry] = {}
         """By the name of their folder."""
+        self._named: dict[str, dict[str, Any]] = {}
         if self.is_demo:
             made = self.work / "demo" / "simulated"
             self._add(
@@ -120,9 +122,7 @@ class Project:
     def _add(self, movie: dict[str, Any], header: dict[str, Any], marks: dict[str, str]) -> None:
         folder = movies.folder_name(movie["name"])
         # Letter case does not tell folders apart on every system.
-        for other in (
-            self.movies[key].fields for key in self.movies if key.casefold() == folder.casefold()
-        ):
+        if (other := self._named.setdefault(folder.casefold(), movie)) is not movie:
             raise InputError(
                 f"Two movies have the name `{folder}`: {other['path']} and {movie['path']}. Give each its own `name`."
             )
@@ -226,6 +226,20 @@ class Project:
             "mark": self._digests[path],
         }
 
+    def recipe(self, folder: str) -> Path:
+        """A file named by a hash of all that a movie's results depend on."""
+        entry = self.movies[folder]
+        fields = {key: value for key, value in entry.fields.items() if key != "group"}
+        parts = [
+            fields,
+            entry.marks,
+            entry.sections,
+            self.model(fields.get("model")),
+            version("driver", "stages.lineage"),
+        ]
+        digest = hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+        return self.results / ".recipes" / folder / digest
+
     def readable(self) -> list[str]:
         return [folder for folder, entry in self.movies.items() if "fault" not in entry.header]
 
@@ -276,6 +290,7 @@ class Project:
             if "fault" in entry.header:
                 files.append(self.work / folder / "readable")
                 continue
+            files.append(self.recipe(folder))
             wanted = [name for name in outputs if name != "scores" or "truth" in entry.fields]
             files += [self.results / folder / file for name in wanted for file in OUTPUTS[name]]
         pooled = {"tables": "tracks.csv", "report": "report.html"} if self.readable() else {}

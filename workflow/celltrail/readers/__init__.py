@@ -60,6 +60,8 @@ class Movie:
         frame_interval: float | None = None,
     ) -> None:
         self.source, self.where = source, where
+        if len(source.axes) != len(source.shape) or not (axes or {"Y", "X"} <= set(source.axes)):
+            raise InputError(f"{where} holds no image: its shape is {source.shape}.")
         self.axes, notes = interpret(source.axes, source.shape, axes, where)
         self.notes = source.notes + notes
         size = dict(zip(self.axes, source.shape, strict=True))

@@ -38,14 +38,18 @@ def describe(file: Path) -> Source:
         return Source.of(pixels := read_image(file), "YXS"[: pixels.ndim])
 
 
-def numbered(folder: Path) -> tuple[dict[int, Path], list[str]]:
-    """The frames' files by their number, in order, and the names of other images that were left out."""
+def numbered(folder: Path, masks: bool = False) -> tuple[dict[int, Path], list[str]]:
+    """The frames' files by their number, in order, and the names of other images that were left out.
+    Cellpose saves its masks beside the frames; `masks` says which of the two are wanted."""
     families: dict[str, list[Path]] = defaultdict(list)
     for file in sorted(folder.iterdir()):
         if file.suffix.lower() in SUFFIXES and not file.name.startswith("."):
             families[re.sub(r"\d+", "#", file.stem.lower())].append(file)
     if not families:
         raise InputError(f"{folder} holds no TIFF or PNG files.")
+    families = {
+        name: f for name, f in families.items() if name.endswith("_masks") == masks
+    } or families
     files, *others = sorted(
         families.values(), key=lambda family: (-len(family), not re.search(r"\d", family[0].stem))
     )

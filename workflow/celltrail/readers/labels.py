@@ -40,7 +40,7 @@ class Labels:
         path = label_folder(path)
         if not path.is_dir() or ome_zarr.is_zarr(path):
             return cls.of_stack(Movie.open(path), movie)
-        files, _ = folder.numbered(path)
+        files, _ = folder.numbered(path, masks=True)
         frame_of = {number: t for t, number in enumerate(movie.source.numbers)}
         # celltrail's own files count frames from 0, whatever the movie's files are called.
         own = (path / "res_track.txt").exists() or (path.parent / "frames.txt").exists()

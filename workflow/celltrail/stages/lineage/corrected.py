@@ -27,28 +27,28 @@ class _Editor:
         self.removed: list[int] = []
         self.count = len(cells)
 
-    def find(self, place: Sequence[float], gone_too: bool = False) -> int:
-        """The cell centred there; or else the one that covers it, or the nearest."""
+    def _nearest(self, place: Sequence[float]) -> int:
+        """The cell centred there; or else the one that covers it, or the nearest. A removed cell
+        still counts, or a line about it would fall on its neighbour."""
         cells, point = self.cells, np.array(place[1:])
-        rows = np.flatnonzero((cells["frame"] == place[0]) & ((self.gone_by == 0) | gone_too))
+        counts = self.gone_by == 0
+        counts[self.removed] = True
+        rows = np.flatnonzero((cells["frame"] == place[0]) & counts)[::-1]  # the newest first
         if len(rows):
-            masks, distance = (
-                cells.masks.take(rows),
-                np.linalg.norm(cells.centres(rows) - point, axis=1),
-            )
-            y, x = np.rint(point)
-            covering = masks.owners()[
-                (masks.runs[:, 0] == y) & (masks.runs[:, 1] <= x) & (x < masks.runs[:, 2])
-            ]
-            if distance.min() > 1 and len(covering):
-                return int(rows[covering[-1]])
+            masks = cells.masks.take(rows)
+            distance = np.linalg.norm(cells.centres(rows) - point, axis=1)
+            (y, x), (row, first, stop) = np.rint(point), masks.runs.T
+            covering = masks.owners()[(row == y) & (first <= x) & (x < stop)]
+            if len(covering) and (distance.min() > 1 or self.gone_by[rows[distance.argmin()]]):
+                return int(rows[covering[0]])
             if distance.min() <= 0.4 * self.scene.diameter:
                 return int(rows[distance.argmin()])
-        if not gone_too:
-            raise _Refused(
-                f"contradicts line {self.gone_by[self.find(place, True)]}, which takes that cell out"
-            )
         raise _Refused("no cell is at that place in that frame")
+
+    def find(self, place: Sequence[float]) -> int:
+        if number := self.gone_by[row := self._nearest(place)]:
+            raise _Refused(f"contradicts line {number}, which takes that cell out")
+        return row
 
     def _new(self, place: Sequence[float]) -> Cells:
         """Shaped like the nearest cell in the frames before and after, or else a disc."""
@@ -78,7 +78,8 @@ class _Editor:
 
     def edit(self, line: Correction) -> None:
         cells, new = self.cells, None
-        rows = [] if line.action == "add" else [self.find(place) for place in line.places]
+        find = self._nearest if line.action.startswith("remove") else self.find
+        rows = [] if line.action == "add" else list(map(find, line.places))
         if line.action == "add":
             new = self._new(line.places[0])
         elif line.action == "join":
@@ -95,6 +96,7 @@ class _Editor:
             if line.action == "remove_track":
                 track = chain_heads(same_track(cells["source"])[0])
                 rows = np.flatnonzero(track == track[rows[0]]).tolist()
+            rows = [row for row in rows if not self.gone_by[row]]
             self.removed += rows
         self.gone_by[rows] = line.number
         if new:

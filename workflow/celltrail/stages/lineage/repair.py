@@ -16,7 +16,12 @@ from celltrail.params import Lineage
 from celltrail.stages.lineage import shapes
 from celltrail.stages.lineage.graph import Scene, edited
 
-R = dict(longest=12, cover=0.4, fit=0.5, lost=1.0)
+LONGEST = 8
+"""Frames. A mask that covers two tracks for longer is left alone."""
+COVER = 0.4
+"""Share of a cell that a mask in the next frame must cover to have taken it in."""
+FIT = 0.6
+"""Share of its area that each of two cells must keep in a split."""
 
 
 def _collisions(
@@ -30,7 +35,7 @@ def _collisions(
             t, u = scene.seen[now], scene.seen[now + direction]
             rows, there = stops[clock[stops] == now], cells.rows(u)
             moved = cells.masks.take(rows).moved(scene.drift[u] - scene.drift[t])
-            cover = cells.masks.take(there).best_match(moved, R["cover"])
+            cover = cells.masks.take(there).best_match(moved, COVER)
             yield from zip(
                 rows[cover >= 0].tolist(), there[cover[cover >= 0]].tolist(), strict=True
             )
@@ -53,7 +58,7 @@ def _split_along(cells: Cells, pair: Cells, rows: list[int]) -> list[Cells]:
             - np.average(pair.centres(), 0, pair["area"])
         )
         halves = shapes.split(cells, row, centres, spreads)
-        if halves is None or (halves["area"] < R["fit"] * pair["area"]).any():
+        if halves is None or (halves["area"] < FIT * pair["area"]).any():
             return []
         parts.append(pair := halves)
     return parts
@@ -65,7 +70,7 @@ def mend(cells: Cells, scene: Scene, params: Lineage) -> tuple[np.ndarray, list[
     before, after = same_track(source)
     mothers, daughters = child_counts(source) == 2, (source >= 0) & (before < 0)
     gone, new = np.zeros(len(cells), bool), []
-    joint, longest = params.method == "joint", R["longest"]
+    joint = params.method == "joint"
     ways = [(1, after, before, mothers), (-1, before, after, daughters)]
     for direction, onward, back, dividing in ways if joint else ways[:1]:
         hits = list(_collisions(cells, onward, dividing, scene, direction))
@@ -79,9 +84,9 @@ def mend(cells: Cells, scene: Scene, params: Lineage) -> tuple[np.ndarray, list[
             b = int(back[mask])
             if b < 0 or frames[b] != frames[a] or gone[[a, b, mask]].any():
                 continue
-            lives = [_follow(cell, back, longest + params.merge_frames) for cell in (a, b)]
+            lives = [_follow(cell, back, LONGEST + params.merge_frames) for cell in (a, b)]
             short = min(lives, key=len)
-            together = _follow(mask, onward, longest + 1)
+            together = _follow(mask, onward, LONGEST + 1)
             if onward[a] >= 0:
                 together = [
                     row for row in together if (frames[onward[a]] - frames[row]) * direction > 0
@@ -109,7 +114,7 @@ def mend(cells: Cells, scene: Scene, params: Lineage) -> tuple[np.ndarray, list[
             elif (
                 joint
                 and not cells["speck"][a]
-                and len(together) <= longest
+                and len(together) <= LONGEST
                 and (parted or len(together) < len(short))
             ):
                 swollen = area[mask] > max(area[[a, b]]) + 0.3 * min(area[[a, b]])

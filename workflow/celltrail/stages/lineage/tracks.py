@@ -87,6 +87,14 @@ def number(cells: Cells, scene: Scene, field: np.ndarray) -> tuple[Cells, Table]
     confidence[first[began == "appeared"]] *= 0.3
     ending[fate == "vanished"] *= 0.4
     born = np.flatnonzero(began == "division")
+    # Where the signs of division are weak, it may be real and yet be a frame early or late.
+    daughters = first[born]
+    signs = (
+        cells["newborn"][daughters]
+        + 0.5 * cells["dividing"][source[daughters]]
+        - cells["dividing"][daughters] / 2
+    )
+    confidence[daughters] *= 1 - 0.8 / (1 + np.exp(signs - 2))
     ending[track[source[first[born]]]] = confidence[first[born]]
     columns = {
         name: cells[name] for name in ("frame", "y", "x", "area", *EVIDENCE, "source", "filled")

@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from celltrail.jobs import job
+
+with job(snakemake):
+    stamp = Path(snakemake.output.stamp)
+    for earlier in stamp.parent.iterdir():
+        earlier.unlink()
+    stamp.touch()
