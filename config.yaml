@@ -92,7 +92,7 @@ cluster:
   # Cluster two frames at once, and link through the one that pairs share.
   pairs: false
   # Least probability of a cell's pixel. Lower finds dimmer cells.
-  foreground: 0.5
+  foreground: 0.35
   # Smallest cell, as a share of the typical area.
   min_area: 0.06
 
@@ -199,7 +199,7 @@ train:
   # Muon learns more in a short run.
   optimiser: muon
   # Learning rate at first.
-  learning_rate: 0.001
+  learning_rate: 0.002
   # Learning rate at the end.
   final_learning_rate: 0.00001
   # auto takes a GPU if there is one.

@@ -23,7 +23,7 @@ SHARES = {
     "phase-fibroblasts": 4,
     "dic-cho": 1,
 }
-PARAMS = Train(start=None, steps=30_000, learning_rate=0.002)
+PARAMS = Train(start=None, steps=34_000, learning_rate=0.002)
 
 if __name__ == "__main__":
     cv2.setNumThreads(0)

@@ -94,7 +94,7 @@ class Cluster:
         False, "Cluster two frames at once, and link through the one that pairs share."
     )
     foreground: float = param(
-        0.5,
+        0.35,
         "Least probability of a cell's pixel. Lower finds dimmer cells.",
         minimum=0.2,
         maximum=0.95,
@@ -235,7 +235,7 @@ class Train:
     )
     first_weight: float = param(0.3, "Weight of the first hourglass's loss.", minimum=0)
     optimiser: Literal["muon", "adam"] = param("muon", "Muon learns more in a short run.")
-    learning_rate: float = param(0.001, "Learning rate at first.", exclusiveMinimum=0, maximum=1)
+    learning_rate: float = param(0.002, "Learning rate at first.", exclusiveMinimum=0, maximum=1)
     final_learning_rate: float = param(0.00001, "Learning rate at the end.", minimum=0, maximum=1)
     device: Literal["auto", "cpu", "cuda"] = param("auto", "auto takes a GPU if there is one.")
 

@@ -177,11 +177,13 @@ class Microscope:
                 u(0.5, 4) * (u() < 0.25) * np.exp(-a.depth * u(8, 20) + 0.3 * a.coarse) * a.inside
             )
             stain *= (1 + u(0, 1.2) * a.mitotic) * 0.7
-        # People draw an outline where the glow fades, a little outside the stain itself.
-        stain *= (blur(a.inside, u(0.6, 1.0) + 0.015 * size) * 2.2 - 1.2).clip(0)
+        # People draw an outline where the glow fades: the more blur, the further outside the stain.
+        sigma = u(0.35, 0.6) + min(size, 32) * 0.06 * u() ** 2
+        stain *= (blur(a.inside, min(2.2 * (sigma - 0.45), 2.6, 0.1 * size)) * 2.2 - 1.2).clip(0)
         image = (stain * a.brightness + self.specks * u(0, 1.2) * (u() < 0.4)).astype(np.float32)
         glow = blur(image, size * u(0.15, 0.6)) * u(0, 0.8) ** 2
-        return blur(image, u(0.4, 0.7) + size * 0.06 * u() ** 2) + glow
+        haze = smooth_noise(rng, self.shape, size * u(0.8, 2)).clip(0) * u(0, 0.2) ** 2 * (u() < 0.5)
+        return blur(image, sigma) + glow + haze
 
     def _thickness(self, rng: np.random.Generator, a: Anatomy) -> np.ndarray:
         """Optical path length: about 1 through a rounded cell."""

@@ -14,7 +14,7 @@ def rerecord(
     images, is_empty = np.array(images, np.float32), not images.any()
     if u() < 0.4 * strength:
         images = np.sign(images) * np.abs(images) ** np.float32(rng.lognormal(0, 0.25))
-    if u() < 0.25 * strength:
+    if u() < 0.15 * strength:
         sigma = u(0.4, 1.5)
         images = np.stack([blur(image, sigma) for image in images])
     if u() < 0.05:
