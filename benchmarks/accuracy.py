@@ -3,10 +3,11 @@
     python benchmarks/accuracy.py DATA OUT [PART...]
 
 DATA holds the unpacked training sets from celltrackingchallenge.net. An interrupted run goes on
-where it stopped. Training takes an hour in all, and should have the machine to itself.
+where it stopped. Training takes an hour in all, on two cores unless TRAINING_CORES says otherwise.
 """
 
 import json
+import os
 import shutil
 from argparse import ArgumentParser
 from collections.abc import Iterator
@@ -18,23 +19,17 @@ import tifffile
 from common import BORDERS, HELA, celltrail, print_table, scored
 
 from celltrail.frames import disc_diameter
+from celltrail.params import PRESETS
 
+CORES = os.environ.get("TRAINING_CORES", "2")
 DIC = "DIC-C2DH-HeLa"
 MEASURES = ("OP", "SEG", "TRA", "BC", "CT")
-PUBLISHED_DECODING = (
-    "cluster.offsets=false",
-    "cluster.pairs=true",
-    "cluster.bandwidth=0.1",
-    "cluster.coordinate_weight=0.13",
-    "cluster.min_area=0.1",
-    "propagate.min_overlap=0.25",
-    "propagate.max_rival=1",
-    "propagate.motion=false",
-    "lineage.method=overlap",
-    "lineage.merge_frames=2",
-)
 VARIANTS = {
-    "published decoding": PUBLISHED_DECODING,
+    "published decoding": [
+        f"{stage}.{key}={value}"
+        for stage in ("cluster", "propagate", "lineage")
+        for key, value in PRESETS["published"][stage].items()
+    ],
     # A kernel this wide takes in any direction; the weight keeps its reach in space as it was.
     "embeddings ignored": (
         "cluster.bandwidth=2",
@@ -78,7 +73,7 @@ def _train(data: Path, out: Path, name: str, *labels: object) -> tuple[str, dict
             "--minutes",
             10,
             "--cores",
-            2,
+            CORES,
             "--out",
             out / "training",
         )

@@ -115,7 +115,7 @@ def test_hot_pixels_and_nan_borders_change_nothing_that_matters():
     )
 
 
-@pytest.mark.parametrize("shape", [(1, 96, 160), (2, 96, 160), (3, 40, 33)])
+@pytest.mark.parametrize("shape", [(1, 96, 120), (2, 96, 120), (3, 40, 33)])
 def test_tiny_movies(shape):
     y, x = np.maximum(np.argwhere(SCENE.tracks[0, 60:, 60:])[0] + 50, 0)
     result = celltrail.track(MOVIE[: shape[0], y : y + shape[1], x : x + shape[2]], diameter=24)

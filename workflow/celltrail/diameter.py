@@ -58,16 +58,19 @@ def measure(
         size, share, sure = _look(frames[len(frames) // 4 :: 2], guess, SIDE, network, params)
         fits = np.exp(-0.5 * (np.log2(size / guess) / 0.45) ** 2)
         favour = 1 + 4 * np.exp(-(np.log2(guess / usual) ** 2)) if usual else 1
-        support.append(float((share * sure**2 * fits).sum()) * favour)
+        # Where two scales both show cells, the finer one is usually showing their parts.
+        support.append(float((share * sure**2 * fits).sum()) * favour * (guess / LOOKS) ** 0.4)
     if max(support) < 2e-5:
         return None
     diameter = GUESSES[int(np.argmax(support))]
     for side in (SIDE, 2 * SIDE):
         size, _, sure = _look(frames, diameter, side, network, params)
-        near = np.abs(np.log2(size / diameter)) < 1.2
+        near = np.abs(np.log2(size / diameter)) < 0.9
         if near.any():
-            # Weights of 1 / area give each cell one vote.
+            # Weights of 1 / area would give each cell one vote; a little less discounts fragments.
             diameter = float(
-                np.quantile(size[near], 0.5, weights=(sure / size**2)[near], method="inverted_cdf")
+                np.quantile(
+                    size[near], 0.5, weights=(sure / size**1.5)[near], method="inverted_cdf"
+                )
             )
     return round(diameter, 1)

@@ -99,6 +99,12 @@ class Cluster:
         minimum=0.2,
         maximum=0.95,
     )
+    glow: float = param(
+        1.3,
+        "How much wider bright cells are outlined than dim ones; 0 for no difference.",
+        minimum=0,
+        maximum=3,
+    )
     min_area: float = param(
         0.06, "Smallest cell, as a share of the typical area.", minimum=0, maximum=10
     )
@@ -272,6 +278,8 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "offsets": False,
             "pairs": True,
             "min_area": 0.1,
+            "foreground": 0.5,
+            "glow": 0.0,
         },
         "merge": {"keep_cut": False},
         "propagate": {"min_overlap": 0.25, "max_rival": 1.0, "motion": False},

@@ -1,9 +1,12 @@
-"""Where the workflow's own files are, and how outputs reach the disk whole."""
+"""Where the workflow's own files are, and how outputs reach the disk whole and spare the inputs."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from celltrail.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parent
 
@@ -34,3 +37,15 @@ def atomic(target: str | Path) -> Iterator[Path]:
         partial.replace(target)
     finally:
         remove(partial)
+
+
+def protect(movie: str, inputs: list[tuple[str, str]], outputs: list[Path]) -> None:
+    """Refuse a run that would write into one of the inputs, (key, path), or replace one."""
+    written = [os.path.join(os.path.realpath(output), "") for output in outputs]
+    for key, path in inputs:
+        real = os.path.join(os.path.realpath(path), "")
+        if any(real.startswith(output) or output.startswith(real) for output in written):
+            raise InputError(
+                f"`{movie}` would write into its own `{key}`, {path}. "
+                "Move or copy that elsewhere, or choose another folder for the results."
+            )

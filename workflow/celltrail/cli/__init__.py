@@ -16,10 +16,10 @@ from celltrail.cli.arguments import MOVIE_OPTIONS, parser
 from celltrail.cli.launch import launch
 from celltrail.config.check import checked
 from celltrail.config.movies import FILES, expanded, read_sheet
-from celltrail.config.project import Project, protect
+from celltrail.config.project import Project
 from celltrail.config.schema import CONFIG
 from celltrail.errors import InputError
-from celltrail.paths import bundled
+from celltrail.paths import bundled, protect
 
 SHEETS = (".csv", ".tsv", ".txt", ".xlsx")
 

@@ -2,83 +2,23 @@
 
 import hashlib
 import json
-import os
-from dataclasses import dataclass
-from math import prod
 from pathlib import Path
 from typing import Any
 
 from celltrail import model as models
 from celltrail.config import movies
 from celltrail.config.check import checked, section
+from celltrail.config.entry import READING, Entry
 from celltrail.config.headers import Headers, movie_fingerprint
 from celltrail.config.schema import CONFIG, OUTPUTS, SECTION_SCHEMAS, TOP
 from celltrail.config.versions import version
 from celltrail.errors import InputError
-from celltrail.params import STAGES, Network, Tile
+from celltrail.params import STAGES, Network
+from celltrail.paths import protect
 from celltrail.sheet import unknown
-from celltrail.stages import tile
 
-READING = ("position", "axes", "channel", "frames", "crop")
 DEMO = {"name": "demo", "group": "simulated", "pixel_size": 0.65, "frame_interval": 1200.0}
 DEMO_HEADER = {"position": 0, "suffix": "", "count": 48, "shape": [400, 560]}
-
-
-def protect(movie: str, inputs: list[tuple[str, str]], outputs: list[Path]) -> None:
-    """Refuse a run that would write into one of the inputs, (key, path), or replace one."""
-    written = [os.path.join(os.path.realpath(output), "") for output in outputs]
-    for key, path in inputs:
-        real = os.path.join(os.path.realpath(path), "")
-        if any(real.startswith(output) or output.startswith(real) for output in written):
-            raise InputError(
-                f"`{movie}` would write into its own `{key}`, {path}. "
-                "Move or copy that elsewhere, or choose another folder for the results."
-            )
-
-
-@dataclass
-class Entry:
-    """One movie."""
-
-    fields: dict[str, Any]  # as in the config, with a name
-    header: dict[str, Any]  # see `Headers.of`
-    sections: dict[str, dict[str, Any]]
-    marks: dict[str, str]  # a fingerprint for each of its files
-
-    def file(self, key: str) -> dict[str, str] | None:
-        """A path with its fingerprint: as a rule's parameter, it reruns the job if the file changes."""
-        return (
-            {"path": self.fields[key], "mark": self.marks.get(key, "")}
-            if key in self.fields
-            else None
-        )
-
-    @property
-    def source(self) -> dict[str, Any]:
-        """The movie's file and how to read it."""
-        options = {key: self.fields[key] for key in READING if key in self.fields}
-        return (self.file("path") or {}) | {
-            "options": options | {"position": self.header["position"]}
-        }
-
-    @property
-    def units(self) -> dict[str, float | None]:
-        return {key: self.fields.get(key) for key in ("pixel_size", "frame_interval")}
-
-    @property
-    def regions(self) -> int:
-        return prod(tile.region_grid(self.header["shape"], Tile(**self.sections["tile"])))
-
-    @property
-    def blocks(self) -> list[range]:
-        return tile.blocks(
-            self.header["count"], self.header["shape"], Tile(**self.sections["tile"])
-        )
-
-    @property
-    def megapixels(self) -> float:
-        """Of one frame."""
-        return prod(self.header["shape"]) / 1e6
 
 
 class Project:

@@ -1,8 +1,11 @@
 """The network at inference: folded norms, channels-last, low precision, state kept between frames."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from celltrail import heads, intensity
@@ -22,6 +25,16 @@ def _quantised(values: Tensor, steps: float) -> np.ndarray:
     return (values * steps).round_().clamp_(-127, 127).to(torch.int8).cpu().numpy()
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def shifted(state: State, shift: np.ndarray, height: int) -> State:
     """The state as if the scene had always been where a jolt left it. `height` is the input's."""
     moved = {}
@@ -34,6 +47,26 @@ def shifted(state: State, shift: np.ndarray, height: int) -> State:
             memory_format=torch.channels_last
         )
     return moved
+
+
+class _Fused(nn.Module):
+    """A folded `Block` as one oneDNN call, with its weights already in oneDNN's layout."""
+
+    GEOMETRY = ([1, 1], [1, 1], [1, 1], 1)  # padding, stride, dilation, groups
+
+    def __init__(self, block: Block) -> None:
+        super().__init__()
+        weight, bias = (tensor.detach() for tensor in block.conv.parameters())
+        shape = [1, weight.shape[1], 128, 128]
+        self.weights = (
+            torch.ops.mkldnn._reorder_convolution_weight(weight, *self.GEOMETRY, shape),
+            bias,
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.ops.mkldnn._convolution_pointwise(
+            x, *self.weights, *self.GEOMETRY, "relu", [], None
+        )
 
 
 class Predictor:
@@ -49,8 +82,16 @@ class Predictor:
             if isinstance(module, Block):
                 module.fold()
         self.net.to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if (self.device.type, self.dtype) == (
+            "cpu",
+            torch.bfloat16,
+        ) and torch.backends.mkldnn.is_available():
+            for name, module in list(self.net.named_modules()):
+                if isinstance(module, Block):
+                    self.net.set_submodule(name, _Fused(module))
 
     @torch.inference_mode()
+    @_one_thread()
     def __call__(
         self,
         frame: int,
@@ -60,21 +101,6 @@ class Predictor:
         jolt: np.ndarray,
     ) -> tuple[list[Field], list[State]]:
         """Tiles (tile, y, x) of int8, each with its state, to their fields and their new states."""
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            return self._tiles(frame, images, boxes, states, jolt)
-        finally:
-            torch.set_num_threads(threads)
-
-    def _tiles(
-        self,
-        frame: int,
-        images: np.ndarray,
-        boxes: np.ndarray,
-        states: list[State],
-        jolt: np.ndarray,
-    ) -> tuple[list[Field], list[State]]:
         fields: list[Field] = []
         after: list[State] = []
         while len(fields) < len(images):

@@ -164,7 +164,9 @@ class Microscope:
         if self.culture.kind in ("nucleus", "rod") or (self.culture.kind == "round" and u() < 0.6):
             stain = a.inside + u(0, 1) ** 2 * (dome - a.inside)
             stain *= np.exp(grainy + u(0, 0.4) * a.mitotic * a.fine)
-            spots = rng.choice([0, -u(0.4, 1), u(0.3, 3)], p=[0.3, 0.4, 0.3])
+            patchy = u(0.3, 1.0) * (u() < 0.25)  # dense chromatin, far brighter than the rest
+            stain *= np.exp(patchy * (blur(a.coarse, size * u(0, 0.07)).clip(-1.2, 1.6) - 0.5))
+            spots = rng.choice([0, -u(0.4, 1), u(0.5, 2.3) ** 2], p=[0.35, 0.35, 0.3])
             stain *= 1 + spots * a.nucleoli * (1 - a.mitotic) * np.minimum(a.depth * 5, 1)
             stain *= 1 + u(0, 2) * (u() < 0.15) * a.granules
             stain *= 1 + u(0, 1) * (u() < 0.15) * np.exp(-a.depth * 8)
@@ -182,7 +184,9 @@ class Microscope:
         stain *= (blur(a.inside, min(2.2 * (sigma - 0.45), 2.6, 0.1 * size)) * 2.2 - 1.2).clip(0)
         image = (stain * a.brightness + self.specks * u(0, 1.2) * (u() < 0.4)).astype(np.float32)
         glow = blur(image, size * u(0.15, 0.6)) * u(0, 0.8) ** 2
-        haze = smooth_noise(rng, self.shape, size * u(0.8, 2)).clip(0) * u(0, 0.2) ** 2 * (u() < 0.5)
+        haze = (
+            smooth_noise(rng, self.shape, size * u(0.8, 2)).clip(0) * u(0, 0.15) ** 2 * (u() < 0.3)
+        )
         return blur(image, sigma) + glow + haze
 
     def _thickness(self, rng: np.random.Generator, a: Anatomy) -> np.ndarray:

@@ -80,12 +80,11 @@ class Normaliser:
         ).tolist()
 
         # A look-up table is several times quicker than computing each pixel.
-        levels = np.arange(-(2**15), 2**15, dtype=np.float32) / TABLE_STEPS
-        if params.normalise == "contrast":
-            levels = intensity.compress(
-                levels * self.contrast / intensity.unit(self.contrast, self.noise)
-            )
-        self.table = intensity.quantise(levels)
+        values = np.arange(-(2**15), 2**15, dtype=np.float32) / TABLE_STEPS
+        gain = self.contrast / intensity.unit(self.contrast, self.noise)
+        self.table = intensity.quantise(
+            intensity.compress(values * gain) if params.normalise == "contrast" else values
+        )
 
     def _levelled(self, raw: np.ndarray) -> tuple[np.ndarray, float, float]:
         """The filtered image, the intensity that becomes 0, and the step from there to 1."""
@@ -107,7 +106,9 @@ class Normaliser:
     def __call__(self, raw: np.ndarray) -> np.ndarray:
         image, middle, contrast = self._levelled(raw)
         gain = TABLE_STEPS / contrast
-        steps = cv2.addWeighted(image, gain, image, 0, 2**15 - middle * gain, dtype=cv2.CV_16U)
+        steps: np.ndarray = cv2.addWeighted(
+            image, gain, image, 0, 2**15 - middle * gain, dtype=cv2.CV_16U
+        )
         return self.table.take(steps)
 
 

@@ -22,7 +22,7 @@ def rerecord(
         images[t] = blur(images[t], u(1, 3))
     images *= np.exp(smooth_noise(rng, shape, 90) * np.float32(u(0, 0.3)))
     images *= rng.lognormal(0, 0.04, (len(images), 1, 1)).astype(np.float32)
-    typical = float(np.percentile(np.abs(intensity.sample(images, 3000)), 93)) + 0.02
+    typical = float(np.percentile(np.abs(intensity.sample(images, 3000)), u(91, 98))) + 0.02
     if u() < 0.5:
         images += smooth_noise(rng, shape, u(90, 300)) * np.float32(typical * u(0, 0.55) ** 2)
 

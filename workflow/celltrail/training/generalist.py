@@ -34,7 +34,7 @@ SCENES: dict[tuple[Kind, Modality], float] = {
     ("spindle", "brightfield"): 2,
     ("rod", "brightfield"): 1,
 }
-STILL_SHARE = 0.3
+STILL_SHARE = 0.36
 STILL_DIAMETER = 32.0
 POOL = 400
 """A step draws from this many simulated movies; each step retires the oldest."""

@@ -69,6 +69,23 @@ class _Seen:
     embedding: np.ndarray  # (d, cell)
 
 
+def _thresholds(points: _Points, parts: np.ndarray, least: float, params: Cluster) -> np.ndarray:
+    """The logit at which each part's outline runs. People outline stained cells at one display
+    contrast, at which dim cells look smaller and bright ones larger than the network draws them."""
+    part, count = parts.ravel()[points.index], parts.max() + 1
+    if not len(part) or np.mean(points.brightness > 0) < 0.85:
+        return np.full(count, least)
+    sizes = np.bincount(part, minlength=count).clip(1)
+    brightness, logit = (
+        np.bincount(part, v, count) / sizes for v in (points.brightness, points.logit)
+    )
+    surplus = np.log(brightness.clip(1e-3) / 0.8).clip(-1.2, 1)
+    # Never so high that a faint cell is lost, nor so low that plain background passes.
+    return (least - params.glow * LOGIT_STEPS * surplus).clip(
+        -2.5 * LOGIT_STEPS, np.maximum(least, logit / 2)
+    )
+
+
 def _segment(
     points: _Points, labels: np.ndarray, least: float, geometry: Geometry, params: Cluster
 ) -> _Seen:
@@ -78,7 +95,13 @@ def _segment(
     # The movie's pixels whose centres lie in this tile.
     low, high = np.ceil(field.box.reshape(2, 2) / scale - 0.5).astype(int)
     places = [(np.arange(low[i], high[i]) + 0.5) * scale[i] - 0.5 - field.box[i] for i in (0, 1)]
-    image = draw(parts, field.grid, np.ascontiguousarray(field.foreground), least, *places)
+    image = draw(
+        parts,
+        field.grid,
+        np.ascontiguousarray(field.foreground),
+        _thresholds(points, parts, least, params),
+        *places,
+    )
     masks, ids = Masks.from_image(image, low)
     rows = np.full(parts.max() + 1, -1)
     rows[ids] = np.arange(len(ids))

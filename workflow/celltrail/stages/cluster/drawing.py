@@ -52,14 +52,14 @@ def draw(
     labels: np.ndarray,
     grid: int,
     logit: np.ndarray,
-    least: float,
+    least: np.ndarray,
     rows: np.ndarray,
     columns: np.ndarray,
 ) -> np.ndarray:
     """A label image sampled at `rows` x `columns`, which are in the pixels of `logit`.
 
     The logit is interpolated, so outlines are smooth at any scale; the four nearest points vote
-    on whose pixel it is.
+    on whose pixel it is. `least` is each label's threshold.
     """
     image = np.zeros((len(rows), len(columns)), np.int32)
     across = [_between(x, logit.shape[1]) for x in columns]
@@ -74,16 +74,16 @@ def draw(
                 continue
             x0, x1, u = across[j]
             above = logit[y0, x0] * (1 - u) + logit[y0, x1] * u
-            if above * (1 - v) + (logit[y1, x0] * (1 - u) + logit[y1, x1] * u) * v <= least:
-                continue
-            if corners[0] == corners[1] == corners[2] == corners[3]:
-                image[i, j] = corners[0]
-                continue
-            weights, most = ((1 - p) * (1 - q), (1 - p) * q, p * (1 - q), p * q), 0.0
-            for label in corners:
-                votes = 0.0
-                for k in range(4):
-                    votes += weights[k] * (corners[k] == label)
-                if label and votes > most:
-                    image[i, j], most = label, votes
+            value = above * (1 - v) + (logit[y1, x0] * (1 - u) + logit[y1, x1] * u) * v
+            owner = corners[0]
+            if not corners[0] == corners[1] == corners[2] == corners[3]:
+                weights, most = ((1 - p) * (1 - q), (1 - p) * q, p * (1 - q), p * q), 0.0
+                for label in corners:
+                    votes = 0.0
+                    for k in range(4):
+                        votes += weights[k] * (corners[k] == label)
+                    if label and votes > most:
+                        owner, most = label, votes
+            if value > least[owner]:
+                image[i, j] = owner
     return image

@@ -85,7 +85,7 @@ class _Editor:
         elif line.action == "join":
             if rows[0] == rows[1]:
                 return  # it is one cell already
-            new = shapes.joined(cells, rows)
+            new = shapes.joined(cells, np.array([rows]))
         elif line.action == "split":
             if rows[0] != rows[1]:
                 return  # they are two cells already

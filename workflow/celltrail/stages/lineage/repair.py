@@ -69,7 +69,7 @@ def mend(cells: Cells, scene: Scene, params: Lineage) -> tuple[np.ndarray, list[
     source, frames, area = cells["source"], cells["frame"], cells["area"]
     before, after = same_track(source)
     mothers, daughters = child_counts(source) == 2, (source >= 0) & (before < 0)
-    gone, new = np.zeros(len(cells), bool), []
+    gone, new, pieces = np.zeros(len(cells), bool), [], []
     joint = params.method == "joint"
     ways = [(1, after, before, mothers), (-1, before, after, daughters)]
     for direction, onward, back, dividing in ways if joint else ways[:1]:
@@ -110,7 +110,7 @@ def mend(cells: Cells, scene: Scene, params: Lineage) -> tuple[np.ndarray, list[
             if brief and (sisters or (joint and shapes.touch(cells, a, b))):
                 if not gone[np.ravel(pairs)].any():
                     gone[np.ravel(pairs)] = True
-                    new += [shapes.joined(cells, pair) for pair in pairs]
+                    pieces += pairs
             elif (
                 joint
                 and not cells["speck"][a]
@@ -122,7 +122,7 @@ def mend(cells: Cells, scene: Scene, params: Lineage) -> tuple[np.ndarray, list[
                     parts = _split_along(cells, cells.take(np.array([a, b])), together)
                     gone[together] = bool(parts)
                     new += parts
-    return gone, new
+    return gone, new + ([shapes.joined(cells, np.array(pieces))] if pieces else [])
 
 
 def fill_gaps(cells: Cells, scene: Scene, keep_clear: Cells | None = None) -> Cells:
@@ -150,9 +150,7 @@ def fill_gaps(cells: Cells, scene: Scene, keep_clear: Cells | None = None) -> Ce
             cells.centres(rows) - scene.drift[frames[rows]] for rows in (origins, targets)
         )
         place = start + (stop - start) * share[:, None] + scene.drift[t]
-        like: np.ndarray = np.where(
-            cells["area"][targets] > cells["area"][origins], targets, origins
-        )
+        like = origins + (targets - origins) * (cells["area"][targets] > cells["area"][origins])
         taken = [part.masks.take(part.rows(t)) for part in (cells, keep_clear) if part]
         masks = cells.masks.take(like).moved(place - cells.centres(like))
         drawn, which = shapes.into_free_space(masks, Masks.join(taken), scene.shape, t)

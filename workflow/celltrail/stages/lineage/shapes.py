@@ -14,11 +14,12 @@ def touch(cells: Cells, a: int, b: int) -> bool:
     return len(cells.masks.take([a]).overlaps(around)[0]) > 0
 
 
-def joined(cells: Cells, rows: Sequence[int]) -> Cells:
-    parts = cells.take(np.array(rows))
-    evidence = {name: np.average(parts[name], weights=parts["area"]) for name in EVIDENCE}
-    mask = Masks.from_pixels(parts.masks.pixels()[1])
-    return undecided(Cells.of(mask, parts["frame"][0], **evidence), redrawn=True)
+def joined(cells: Cells, pairs: np.ndarray) -> Cells:
+    """One cell for each pair of rows, (n, 2)."""
+    parts = cells.masks.take(pairs.ravel())
+    masks = Masks(parts.runs, parts.counts.reshape(-1, 2).sum(1, np.int32))
+    evidence = {name: np.average(cells[name][pairs], 1, cells["area"][pairs]) for name in EVIDENCE}
+    return undecided(Cells.of(masks, cells["frame"][pairs[:, 0]], **evidence), redrawn=True)
 
 
 def split(cells: Cells, row: int, centres: np.ndarray, spreads: np.ndarray) -> Cells | None:
