@@ -58,19 +58,19 @@ def measure(
         size, share, sure = _look(frames[len(frames) // 4 :: 2], guess, SIDE, network, params)
         fits = np.exp(-0.5 * (np.log2(size / guess) / 0.45) ** 2)
         favour = 1 + 4 * np.exp(-(np.log2(guess / usual) ** 2)) if usual else 1
-        # Where two scales both show cells, the finer one is usually showing their parts.
-        support.append(float((share * sure**2 * fits).sum()) * favour * (guess / LOOKS) ** 0.4)
-    if max(support) < 2e-5:
+        # Colonies and shadows can pass for cells at a coarse scale, but seldom for certain ones.
+        support.append(float((share * sure**10 * fits).sum()) * favour * (LOOKS / guess) ** 0.2)
+    if max(support) < 2e-6:
         return None
     diameter = GUESSES[int(np.argmax(support))]
-    for side in (SIDE, 2 * SIDE):
+    # First a vote for each pixel, which fragments cannot sway; last, nearly one for each cell.
+    for side, power in ((SIDE, 0), (SIDE, 0), (2 * SIDE, 1.7)):
         size, _, sure = _look(frames, diameter, side, network, params)
         near = np.abs(np.log2(size / diameter)) < 0.9
         if near.any():
-            # Weights of 1 / area would give each cell one vote; a little less discounts fragments.
             diameter = float(
                 np.quantile(
-                    size[near], 0.5, weights=(sure / size**1.5)[near], method="inverted_cdf"
+                    size[near], 0.5, weights=(sure / size**power)[near], method="inverted_cdf"
                 )
             )
     return round(diameter, 1)
