@@ -99,6 +99,12 @@ def three_frames(data: Path, out: Path) -> Rows:
     yield DIC, f"trained on three frames, {steps}", scores
 
 
+def self_taught(data: Path, out: Path) -> Rows:
+    for name in ("PhC-C2DH-U373", DIC):
+        steps, scores = _train(data, out / name / "self", name)
+        yield name, f"trained with no labels, {steps}", scores
+
+
 def parts(data: Path, out: Path) -> Rows:
     for name in (HELA, DIC):
         for label, settings in VARIANTS.items():
@@ -111,7 +117,9 @@ def parts(data: Path, out: Path) -> Rows:
 
 
 if __name__ == "__main__":
-    known = {part.__name__: part for part in (shipped, told, parts, trained, three_frames)}
+    known = {
+        part.__name__: part for part in (shipped, told, parts, trained, three_frames, self_taught)
+    }
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)

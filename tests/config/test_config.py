@@ -46,7 +46,10 @@ def test_config_yaml_and_the_schemas_follow_the_parameter_classes():
             "Two movies have the name",
         ),
         (
-            {"movies": [{"path": "data/a.tif"}], "models": [{"name": "m", "movies": ["a"]}]},
+            {
+                "movies": [{"path": "data/a.tif"}],
+                "models": [{"name": "m", "movies": ["a"], "start": None}],
+            },
             "no `labels` or `truth`",
         ),
         ({"movies": [{"path": "data"}], "results": "."}, "would write into its own `path`"),

@@ -219,6 +219,11 @@ def test_axes_that_cannot_be_told_apart(tmp_path):
     assert np.array_equal(read(tmp_path / "m.tif", axes="TCYX"), PIXELS[::2])
 
 
+def test_time_last_is_not_taken_for_narrow_frames(tmp_path):
+    tifffile.imwrite(tmp_path / "m.tif", PIXELS[:8].transpose(1, 2, 0))
+    assert "YXT" in fault(tmp_path / "m.tif", tmp_path)
+
+
 @pytest.mark.parametrize("kept", [0, 0.3, 0.8])
 @pytest.mark.parametrize(
     "options",

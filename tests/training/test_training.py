@@ -93,6 +93,14 @@ def test_markers_alone_get_the_model_s_outlines(lesson, tmp_path):
     assert np.mean(np.array(clip.labels)[LABELS > 0] == LABELS[LABELS > 0]) > 0.8
 
 
+def test_with_no_labels_the_model_s_sure_tracks_are_the_lesson(lesson):
+    taught = lesson()
+    (clip,) = footage(taught)
+    labels = np.array(clip.labels)
+    assert taught.self_taught and (labels > 0).sum() > 0.2 * (LABELS > 0).sum()
+    assert np.mean(LABELS[labels > 0] > 0) > 0.8 and np.mean(labels[LABELS > 0] == 0) < 0.1
+
+
 def test_targets_point_daughters_at_their_mother():
     labels = np.zeros((2, 32, 32), np.int32)
     labels[0, 8:16, 12:20], labels[1, 8:16, 4:8], labels[1, 8:16, 24:28] = 1, 2, 3

@@ -3,13 +3,17 @@ import shlex
 import shutil
 import site
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import tifffile
+import yaml
 from running import ROOT, celltrail, contents, run, write_movie
+
+from celltrail.config.project import Project
 
 
 def test_the_commands_of_the_readme_and_the_tutorial(tmp_path):
@@ -65,6 +69,15 @@ def test_awkward_names_and_a_bad_movie(tmp_path):
         tmp_path.rglob("pwned")
     )
     assert contents(tmp_path / "día {1}") == before
+
+
+def test_init_lists_the_movies_and_overwrites_nothing(tmp_path):
+    for path in ("plate/=a.tif", "plate/b/t0.tif", "plate/b_GT/t0.tif"):
+        write_movie(tmp_path / path, frames=2 if "=" in path else 1)
+    assert "Listed 2 movies" in celltrail(tmp_path, "init", "plate")
+    with chdir(tmp_path):
+        assert list(Project(yaml.safe_load(Path("config.yaml").read_bytes())).movies) == ["_a", "b"]
+    assert "exists" in celltrail(tmp_path, "init", "plate", ok=False)
 
 
 def test_results_never_go_into_the_movie_s_folder(tmp_path):

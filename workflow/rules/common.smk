@@ -22,11 +22,16 @@ from celltrail.jobs import ALLOCATOR
 configfile: "config.yaml" if Path("config.yaml").exists() else ROOT / "config.yaml"
 
 
-try:
-    project = Project(config)
-except InputError as error:
-    print(f"celltrail: {error}", file=sys.stderr)
-    sys.exit(1)
+def plainly(function, *arguments):
+    """A fault of the user's ends the run with one line."""
+    try:
+        return function(*arguments)
+    except InputError as error:
+        print(f"celltrail: {error}", file=sys.stderr)
+        sys.exit(1)
+
+
+project = plainly(Project, config)
 
 os.environ.update(ALLOCATOR)
 ENV = "../../envs/celltrail.yaml"
@@ -46,7 +51,7 @@ report: "../report/workflow.rst"
 
 
 onstart:
-    lock.acquire(Path(".snakemake"))
+    plainly(lock.acquire, Path(".snakemake"))
 
 
 def movie(wildcards):

@@ -101,7 +101,7 @@ class Project:
             )
         lessons = []
         for entry in map(by_name.__getitem__, model["movies"]):
-            if not {"labels", "truth"} & set(entry.fields):
+            if train["start"] is None and not {"labels", "truth"} & set(entry.fields):
                 raise InputError(
                     f"Model `{name}`: the movie `{entry.fields['name']}` has no `labels` or `truth` to train on."
                 )

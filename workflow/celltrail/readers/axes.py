@@ -25,11 +25,17 @@ def interpret(
         named = letters
 
     notes, unnamed = [], named.count("Q")
-    if (unnamed and (unnamed > 1 or "T" in named or "Z" in named)) or len(set(named)) < len(named):
+    # Saved from an array with time last, a movie looks like very many very narrow frames.
+    narrow = named == list("QYX") and 2 * shape[-1] < min(shape[i] for i in long[:2])
+    if (
+        narrow
+        or (unnamed and (unnamed > 1 or "T" in named or "Z" in named))
+        or len(set(named)) < len(named)
+    ):
         sizes = tuple(shape[i] for i in long)
         raise InputError(
             f"{where} has the shape {sizes}, and does not say which axes are time, channels and depth. "
-            "Set `axes`, for example TCYX or TZYX."
+            "Set `axes`, for example TYX, TCYX, TZYX or YXT."
         )
     if "T" in named and "Z" in named:
         notes.append(

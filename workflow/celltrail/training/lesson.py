@@ -19,6 +19,7 @@ from celltrail.readers import Movie
 from celltrail.readers.labels import Labels, label_folder
 from celltrail.stages.preprocess import Normaliser, plan, preprocess, spread
 from celltrail.training.clips import LIKELY_EMPTY, UNKNOWN, Clip
+from celltrail.training.self_taught import sure_cells
 from celltrail.truth import Labelled, Truth, covering
 
 CONTEXT = 2
@@ -60,6 +61,7 @@ class Lesson:
     tracks: np.ndarray | None  # rows of label, first frame, last frame, parent
     diameter: float
     border: int
+    self_taught: bool  # the outlines are the model's own
 
     @classmethod
     def open(
@@ -83,6 +85,11 @@ class Lesson:
                 outlines = _read(Labels.open(folder / "SEG", movie))
         elif labels and (table := label_folder(labels) / "res_track.txt").exists():
             tracks, markers = Truth.read_tracks(table), outlines
+        self_taught = not labels and not truth
+        if self_taught and not (outlines := sure_cells(movie, judge, diameter)):
+            raise InputError(
+                f"The model is sure of no track in {movie.where}, so it needs `labels` to learn from."
+            )
         if not outlines and not markers:
             raise InputError(
                 f"{labels or truth} has no cells in the tracked frames of {movie.where}."
@@ -96,7 +103,7 @@ class Lesson:
                 np.concatenate([masks.areas() for masks, _ in outlines.values()])
             )
         diameter = diameter or prepare(movie, judge, Preprocess(), None).geometry.diameter
-        return cls(movie, outlines, markers, tracks, diameter, border)
+        return cls(movie, outlines, markers, tracks, diameter, border, self_taught)
 
     def frames(self, scale: float) -> list[int]:
         """Those to hold in memory, at that resampling."""
@@ -123,6 +130,8 @@ class Lesson:
 
     def is_complete(self, t: int, found: Cells | None, outlined: str) -> bool:
         """Whether what is neither outlined nor marked in a frame is background."""
+        if self.self_taught:
+            return False
         if t in self.markers or outlined != "auto" or found is None:
             return t in self.markers or outlined != "some"
         clear = (found["quality"] > 0.9) & (found["area"] > 0.3 * np.pi / 4 * self.diameter**2)

@@ -15,6 +15,7 @@ from celltrail.network.fit import fit
 from celltrail.network.weights import arrays, build
 from celltrail.params import Preprocess, Train
 from celltrail.stages.preprocess import Normaliser, plan, spread
+from celltrail.training import self_taught
 from celltrail.training.batches import Batches, Source
 from celltrail.training.footage import Footage
 from celltrail.training.lesson import CONTEXT, Lesson
@@ -105,6 +106,8 @@ def train(
 ) -> Outcome:
     """`start` has no weights if the network is new."""
     began, preprocess = time.monotonic(), start.complete(preprocess)
+    if all(lesson.self_taught for lesson in lessons):
+        params = replace(params, steps=params.steps or self_taught.STEPS)
     footage, exams, before = Footage(), [], []
     for lesson in lessons:
         movie = lesson.movie
@@ -116,7 +119,7 @@ def train(
             for t in frames
             if t in lesson.outlines
         }
-        hidden = _kept_aside(lesson, frames, params.hold_out)
+        hidden = _kept_aside(lesson, frames, 0 if lesson.self_taught else params.hold_out)
         normalise = Normaliser(map(movie.image, spread(movie.count, 5)), geometry, preprocess)
         noise = normalise.noise / normalise.contrast if preprocess.normalise == "contrast" else None
         for clip in lesson.footage(normalise, frames, found, complete, hidden):
@@ -147,7 +150,12 @@ def train(
         for lesson, hidden, complete in exams
         if hidden
     ]
-    partly = sum(not whole for _, _, complete in exams for whole in complete.values())
+    partly = sum(
+        not whole
+        for lesson, _, complete in exams
+        if not lesson.self_taught
+        for whole in complete.values()
+    )
     outcome = Outcome(model, losses, _score(before), _score(after), partly)
     return (
         outcome
