@@ -25,6 +25,11 @@ def test_a_track_that_crosses_the_border_entered_or_left():
     ]
 
 
+def test_leaving_the_field_is_as_sure_as_the_link_that_leads_out():
+    result = link(discs(*[[(60, x, 8)] for x in (45, 36, 27, 10, 9)]), border=20)
+    assert result.tracks["fate"].tolist() == ["left"] and result.tracks["end_confidence"][0] > 0.5
+
+
 def test_step_11_finds_a_parent_by_dilation_within_its_frames():
     movie = discs(ONE, ONE, [], [(60, 62, 7), (60, 98, 7)], [(60, 62, 7), (60, 98, 7)])
 

@@ -107,3 +107,4 @@ def decide(
         made = chosen & ~is_drop & (members[:, column] >= 0)
         source[members[made, column]] = members[made, 0]
         cells["sure_before"][members[made, column]] = likely[made]
+        cells["sure_after"][members[made, 0]] = likely[made]
