@@ -93,8 +93,8 @@ cluster:
   pairs: false
   # Least probability of a cell's pixel. Lower finds dimmer cells.
   foreground: 0.35
-  # How much wider bright cells are outlined than dim ones; 0 for no difference.
-  glow: 1.3
+  # Scales the shipped model's widening of bright cells and narrowing of dim ones.
+  glow: 1.0
   # Smallest cell, as a share of the typical area.
   min_area: 0.06
 

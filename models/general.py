@@ -43,4 +43,4 @@ if __name__ == "__main__":
         key: np.array((a.astype(float) + second.weights[key]) / 2, a.dtype)
         for key, a in first.weights.items()
     }
-    replace(second, weights=mean).save(out)
+    replace(second, weights=mean, glow=1.3).save(out)

@@ -64,6 +64,7 @@ class Field:
     embedding: np.ndarray  # (d, point) unit vectors, in EMBEDDING_STEPS
     heads: np.ndarray  # (heads.COUNT, point), in HEAD_STEPS
     image: np.ndarray  # (point,) of the frame's image
+    glow: float = 0.0  # the model's
 
 
 EVIDENCE = {

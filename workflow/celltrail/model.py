@@ -25,6 +25,7 @@ class Model:
     preprocess: dict[str, Any]
     weights: dict[str, np.ndarray]
     diameter: float | None = None  # of the cells it was trained on, in their movies' pixels
+    glow: float = 0.0  # logits by which outlines move out for each e-fold of a cell's brightness
 
     @classmethod
     def load(cls, name: str | Path) -> "Model":
@@ -43,13 +44,13 @@ class Model:
                 f"{path} has model format {about['format']}. Upgrade celltrail to use it."
             )
         network = Network(**about["network"] | {"filters": tuple(about["network"]["filters"])})
-        return cls(network, about["preprocess"], weights, about["diameter"])
+        return cls(network, about["preprocess"], weights, about["diameter"], about["glow"])
 
     def save(self, path: str | Path) -> None:
         from safetensors.numpy import save
 
         about = {"format": FORMAT, "network": asdict(self.network), "preprocess": self.preprocess}
-        metadata = {"celltrail": json.dumps(about | {"diameter": self.diameter})}
+        metadata = {"celltrail": json.dumps(about | {"diameter": self.diameter, "glow": self.glow})}
         with atomic(path) as partial:
             partial.write_bytes(save(self.weights, metadata))
 

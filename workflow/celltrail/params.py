@@ -100,8 +100,8 @@ class Cluster:
         maximum=0.95,
     )
     glow: float = param(
-        1.3,
-        "How much wider bright cells are outlined than dim ones; 0 for no difference.",
+        1.0,
+        "Scales the shipped model's widening of bright cells and narrowing of dim ones.",
         minimum=0,
         maximum=3,
     )

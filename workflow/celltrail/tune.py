@@ -14,7 +14,7 @@ from celltrail.truth import Truth, score
 
 SEARCH: dict[tuple[str, str], Sequence[float]] = {
     ("cluster", "foreground"): (0.25, 0.35, 0.5, 0.65),
-    ("cluster", "glow"): (0.0, 1.3),
+    ("cluster", "glow"): (0.0, 1.0),
     ("cluster", "coordinate_weight"): (1.2, 1.8, 2.6, 3.5),
     ("cluster", "bandwidth"): (0.15, 0.3, 0.5),
     ("cluster", "min_area"): (0.03, 0.06, 0.12, 0.25),

@@ -77,7 +77,7 @@ class Predictor:
         # On a CPU, a tile at a time stays in the cache.
         self.batch = params.batch if self.device.type == "cuda" else 1
         self.graphs: dict[torch.Size, Step] = {}  # for a full batch, and for the last, smaller one
-        self.sizes, self.net = model.network, build(model)
+        self.sizes, self.glow, self.net = model.network, model.glow, build(model)
         for module in list(self.net.modules()):
             if isinstance(module, Block):
                 module.fold()
@@ -174,6 +174,7 @@ class Predictor:
                     _quantised(embedding, EMBEDDING_STEPS).T,
                     _quantised(values, HEAD_STEPS).T,
                     padded[i, ::grid, ::grid][is_point],
+                    self.glow,
                 )
             )
         return fields, state

@@ -135,6 +135,7 @@ def train(
     model = replace(
         start,
         preprocess=settings,
+        glow=0.0,
         diameter=float(np.median([lesson.diameter for lesson in lessons])),
     )
     model, losses = learn(model, footage, params, checkpoint, threads, time.monotonic() - began)

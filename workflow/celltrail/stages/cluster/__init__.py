@@ -71,7 +71,8 @@ class _Seen:
 
 def _thresholds(points: _Points, parts: np.ndarray, least: float, params: Cluster) -> np.ndarray:
     """The logit at which each part's outline runs. People outline stained cells at one display
-    contrast, at which dim cells look smaller and bright ones larger than the network draws them."""
+    contrast, at which dim cells look smaller and bright ones larger than a network draws them that
+    did not learn from such outlines."""
     part, count = parts.ravel()[points.index], parts.max() + 1
     if not len(part) or np.mean(points.brightness > 0) < 0.85:
         return np.full(count, least)
@@ -81,7 +82,7 @@ def _thresholds(points: _Points, parts: np.ndarray, least: float, params: Cluste
     )
     surplus = np.log(brightness.clip(1e-3) / 0.8).clip(-1.2, 1)
     # Never so high that a faint cell is lost, nor so low that plain background passes.
-    return (least - params.glow * LOGIT_STEPS * surplus).clip(
+    return (least - params.glow * points.field.glow * LOGIT_STEPS * surplus).clip(
         -2.5 * LOGIT_STEPS, np.maximum(least, logit / 2)
     )
 
