@@ -3,7 +3,7 @@
     python benchmarks/accuracy.py DATA OUT [PART...]
 
 DATA holds the unpacked training sets from celltrackingchallenge.net. An interrupted run goes on
-where it stopped. Training takes an hour in all, on two cores unless TRAINING_CORES says otherwise.
+where it stopped. Training takes an hour in all, unless TRAINING_MINUTES and TRAINING_CORES say otherwise.
 """
 
 import json
@@ -22,6 +22,7 @@ from celltrail.frames import disc_diameter
 from celltrail.params import PRESETS
 
 CORES = os.environ.get("TRAINING_CORES", "2")
+MINUTES = os.environ.get("TRAINING_MINUTES", "10")
 DIC = "DIC-C2DH-HeLa"
 MEASURES = ("OP", "SEG", "TRA", "BC", "CT")
 VARIANTS = {
@@ -71,7 +72,7 @@ def _train(data: Path, out: Path, name: str, *labels: object) -> tuple[str, dict
             "--border",
             BORDERS[name],
             "--minutes",
-            10,
+            MINUTES,
             "--cores",
             CORES,
             "--out",

@@ -12,7 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from celltrail.model import Model
 from celltrail.params import MODEL_PREPROCESSING, Network, Train
@@ -39,8 +38,4 @@ if __name__ == "__main__":
             )[0]
         )
     _, first, second = models
-    mean = {
-        key: np.array((a.astype(float) + second.weights[key]) / 2, a.dtype)
-        for key, a in first.weights.items()
-    }
-    replace(second, weights=mean, glow=1.3).save(out)
+    replace(second.blended(first), glow=1.3).save(out)

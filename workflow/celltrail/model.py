@@ -54,6 +54,13 @@ class Model:
         with atomic(path) as partial:
             partial.write_bytes(save(self.weights, metadata))
 
+    def blended(self, other: "Model") -> "Model":
+        """With weights halfway to those of a model that it was trained from."""
+        pairs = ((key, mine, other.weights[key]) for key, mine in self.weights.items())
+        return replace(
+            self, weights={key: np.array((a.astype(float) + b) / 2, a.dtype) for key, a, b in pairs}
+        )
+
     def complete(self, params: Preprocess) -> Preprocess:
         """`params`, with the model's own values where it has none."""
         unset = {

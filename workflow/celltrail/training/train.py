@@ -139,25 +139,29 @@ def train(
         diameter=float(np.median([lesson.diameter for lesson in lessons])),
     )
     model, losses = learn(model, footage, params, checkpoint, threads, time.monotonic() - began)
-    after = [
-        _tally(
-            lesson,
-            lesson.segment(
-                model, sorted({max(0, t - k) for t in hidden for k in range(CONTEXT + 1)}), threads
-            ),
-            hidden,
-            complete,
-        )
-        for lesson, hidden, complete in exams
-        if hidden
-    ]
+
+    def examined(candidate: Model) -> float | None:
+        tallies = []
+        for lesson, hidden, complete in (exam for exam in exams if exam[1]):
+            frames = sorted({max(0, t - k) for t in hidden for k in range(CONTEXT + 1)})
+            tallies.append(
+                _tally(lesson, lesson.segment(candidate, frames, threads), hidden, complete)
+            )
+        return _score(tallies)
+
+    after = examined(model)
+    if start.weights and after is not None:
+        # Halfway back to the start often beats both, where there were too few labels to go round.
+        blend = model.blended(start)
+        if (score := examined(blend) or 0) > after:
+            model, after = blend, score
     partly = sum(
         not whole
         for lesson, _, complete in exams
         if not lesson.self_taught
         for whole in complete.values()
     )
-    outcome = Outcome(model, losses, _score(before), _score(after), partly)
+    outcome = Outcome(model, losses, _score(before), after, partly)
     return (
         outcome
         if outcome.improved
