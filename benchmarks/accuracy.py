@@ -62,12 +62,14 @@ def told(data: Path, out: Path) -> Rows:
         )
 
 
-def _train(data: Path, out: Path, name: str, *labels: object) -> tuple[str, dict[str, Any]]:
+def _train(
+    data: Path, out: Path, name: str, *labels: object, sequence: str = "01"
+) -> tuple[str, dict[str, Any]]:
     model = out / "training" / "models" / "mine.safetensors"
     if not model.exists():
         celltrail(
             "train",
-            data / name / "01",
+            data / name / sequence,
             *labels,
             "--border",
             BORDERS[name],
@@ -102,8 +104,8 @@ def three_frames(data: Path, out: Path) -> Rows:
 
 def self_taught(data: Path, out: Path) -> Rows:
     for name in ("PhC-C2DH-U373", DIC):
-        steps, scores = _train(data, out / name / "self", name)
-        yield name, f"trained with no labels, {steps}", scores
+        steps, scores = _train(data, out / name / "self", name, sequence="02")
+        yield name, f"self-taught on 02, with no labels, {steps}", scores
 
 
 def parts(data: Path, out: Path) -> Rows:

@@ -1,6 +1,6 @@
 """Thin callers for the peers, run by speed.py in an environment of their own:
 
-pip install torch laptrack scikit-image imagecodecs natsort opencv-python-headless fastremap roifile fill_voids tqdm
+pip install torch numba laptrack scikit-image imagecodecs natsort opencv-python-headless fastremap roifile fill_voids tqdm
 pip install --no-deps cellpose==3.1.1.2
 """
 

@@ -4,7 +4,7 @@ set -euo pipefail
 conf=/etc/slurm/slurm.conf # the only place that job steps look
 
 if [ -e "$conf" ] || [ -e /etc/slurm-llnl/slurm.conf ] || [ -e /run/slurm/conf ] ||
-  [ -n "${SLURM_CONF:-}${SLURM_CONF_SERVER:-}" ] || { command -v scontrol >/dev/null && pgrep -x 'slurmd|slurmctld|sackd' >/dev/null; }; then
+  [ -n "${SLURM_CONF:-}${SLURM_CONF_SERVER:-}" ] || { command -v scontrol >/dev/null && pgrep -x 'slurm(ctl)?d' >/dev/null; }; then
   echo "This machine has its own Slurm configuration, which this test will not touch." >&2
   exit 1
 fi
