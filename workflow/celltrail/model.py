@@ -43,7 +43,7 @@ class Model:
             raise InputError(
                 f"{path} has model format {about['format']}. Upgrade celltrail to use it."
             )
-        network = Network(**about["network"] | {"filters": tuple(about["network"]["filters"])})
+        network = Network.of(about["network"])
         return cls(network, about["preprocess"], weights, about["diameter"], about["glow"])
 
     def save(self, path: str | Path) -> None:

@@ -1,6 +1,6 @@
 """Every parameter, its default, its range and its help. config.yaml and the schema follow these."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 
@@ -202,6 +202,11 @@ class Network:
     residual: bool = param(True, "Pass features round the GRUs and into the second hourglass.")
     previous_frame: bool = param(True, "Keep the previous frame as part of the state.")
     heads: bool = param(True, "Also predict foreground, offsets, motion, division and size.")
+
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> "Network":
+        """From a config or a model file, where `filters` is a list."""
+        return replace(cls(**values), filters=tuple(values["filters"]))
 
     @property
     def grid(self) -> int:

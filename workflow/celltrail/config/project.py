@@ -91,7 +91,7 @@ class Project:
             section("train", self.config, model | {"train": own}),
             section("network", self.config, model),
         )
-        if train["start"] is None and train["crop"] % (multiple := Network(**network).multiple):
+        if train["start"] is None and train["crop"] % (multiple := Network.of(network).multiple):
             raise InputError(
                 f"Model `{name}`: `crop` must be a multiple of {multiple} for a network of this depth."
             )

@@ -82,10 +82,8 @@ class Predictor:
             if isinstance(module, Block):
                 module.fold()
         self.net.to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        if (self.device.type, self.dtype) == (
-            "cpu",
-            torch.bfloat16,
-        ) and torch.backends.mkldnn.is_available():
+        cpu_bfloat16 = self.device.type == "cpu" and self.dtype == torch.bfloat16
+        if cpu_bfloat16 and torch.backends.mkldnn.is_available():
             for name, module in list(self.net.named_modules()):
                 if isinstance(module, Block):
                     self.net.set_submodule(name, _Fused(module))

@@ -30,7 +30,7 @@ def write_curve(path: str | Path, losses: list[float]) -> None:
 
 
 def run(spec: dict[str, Any], name: str, checkpoints: Path, outputs: Any, threads: int) -> None:
-    network = Network(**spec["network"] | {"filters": tuple(spec["network"]["filters"])})
+    network = Network.of(spec["network"])
     start = (
         Model.load(spec["start"]["path"])
         if spec["start"]
