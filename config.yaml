@@ -40,169 +40,171 @@ results: results
 # Folder for intermediates; safe to delete.
 work: work
 
+# The defaults follow. To set one, take away the # before it; it then wins over the preset.
+
 # Read, normalise, denoise and resample. null takes the value that the model was trained with.
 preprocess:
-  # contrast: from the median, dim cells lifted. range: each frame's ends to -1 and 1.
-  normalise: null
-  # % of pixels that set the low end. Raise if dirt sets it.
-  darkest: null
-  # % of pixels that set the high end. Raise if debris outshines cells.
-  brightest: null
-  # Gaussian filter, in resampled pixels. Raise for heavy noise.
-  sigma: null
-  # What a 26 px cell is resampled to. Raise for finer outlines.
-  working_diameter: null
-  # [height, width] to resample to, whatever the diameter.
-  resize: null
-  # Skip a frame less sharp than this share of its neighbours; 0 never.
-  min_focus: 0.6
-  # Measure stage jumps. Turn off if a whole sheet of cells really jumps.
-  jolts: true
+  ## contrast: from the median, dim cells lifted. range: each frame's ends to -1 and 1.
+  # normalise: null
+  ## % of pixels that set the low end. Raise if dirt sets it.
+  # darkest: null
+  ## % of pixels that set the high end. Raise if debris outshines cells.
+  # brightest: null
+  ## Gaussian filter, in resampled pixels. Raise for heavy noise.
+  # sigma: null
+  ## What a 26 px cell is resampled to. Raise for finer outlines.
+  # working_diameter: null
+  ## [height, width] to resample to, whatever the diameter.
+  # resize: null
+  ## Skip a frame less sharp than this share of its neighbours; 0 never.
+  # min_focus: 0.6
+  ## Measure stage jumps. Turn off if a whole sheet of cells really jumps.
+  # jolts: true
 
 # Divide the work.
 tile:
-  # Largest tile side, in resampled pixels. Lower to save memory.
-  size: 1152
-  # Shared by two tiles, in diameters. Raise for long cells.
-  overlap: 3.0
-  # Largest side of one job's part of a frame, in pixels.
-  region: 2048
-  # Megapixels in one job. Raise to 2000 for a GPU.
-  block: 40.0
+  ## Largest tile side, in resampled pixels. Lower to save memory.
+  # size: 1152
+  ## Shared by two tiles, in diameters. Raise for long cells.
+  # overlap: 3.0
+  ## Largest side of one job's part of a frame, in pixels.
+  # region: 2048
+  ## Megapixels in one job. Raise to 2000 for a GPU.
+  # block: 40.0
 
 # Run the network.
 embed:
-  # Carry the state from frame to frame. Off only for comparisons.
-  recurrent: true
-  # Frames that a time block replays before its first.
-  warm_up: 2
-  # auto takes a GPU if there is one.
-  device: auto
-  # Tiles sent to a GPU at once; halved if memory runs out.
-  batch: 16
+  ## Carry the state from frame to frame. Off only for comparisons.
+  # recurrent: true
+  ## Frames that a time block replays before its first.
+  # warm_up: 2
+  ## auto takes a GPU if there is one.
+  # device: auto
+  ## Tiles sent to a GPU at once; halved if memory runs out.
+  # batch: 16
 
 # Group pixels into cells by mean shift.
 cluster:
-  # Kernel size, as 1 - cosine. Lower splits more cells.
-  bandwidth: 0.3
-  # Weight of position, per diameter. Higher splits more cells.
-  coordinate_weight: 2.6
-  # Move each point to its predicted cell centre first.
-  offsets: true
-  # Cluster two frames at once, and link through the one that pairs share.
-  pairs: false
-  # Least probability of a cell's pixel. Lower finds dimmer cells.
-  foreground: 0.35
-  # Scales the shipped model's widening of bright cells and narrowing of dim ones.
-  glow: 1.0
-  # Smallest cell, as a share of the typical area.
-  min_area: 0.06
+  ## Kernel size, as 1 - cosine. Lower splits more cells.
+  # bandwidth: 0.3
+  ## Weight of position, per diameter. Higher splits more cells.
+  # coordinate_weight: 2.6
+  ## Move each point to its predicted cell centre first.
+  # offsets: true
+  ## Cluster two frames at once, and link through the one that pairs share.
+  # pairs: false
+  ## Least probability of a cell's pixel. Lower finds dimmer cells.
+  # foreground: 0.35
+  ## Scales the shipped model's widening of bright cells and narrowing of dim ones.
+  # glow: 1.0
+  ## Smallest cell, as a share of the typical area.
+  # min_area: 0.06
 
 # Join the tiles of a frame.
 merge:
-  # Masks that share this much of the smaller are one cell.
-  same_cell: 0.3
-  # Keep a cell cut by a tile's edge if no tile saw it whole.
-  keep_cut: true
+  ## Masks that share this much of the smaller are one cell.
+  # same_cell: 0.3
+  ## Keep a cell cut by a tile's edge if no tile saw it whole.
+  # keep_cut: true
 
 # Join the cells that plainly match from frame to frame, and list the other candidates.
 propagate:
-  # Least IoU of a plain match.
-  min_overlap: 0.55
-  # Greatest IoU of a rival, and chance of a birth, in a plain match.
-  max_rival: 0.08
-  # Longest step, in diameters. Raise for fast cells.
-  reach: 2.5
-  # Allow for stage drift and predicted motion.
-  motion: true
+  ## Least IoU of a plain match.
+  # min_overlap: 0.55
+  ## Greatest IoU of a rival, and chance of a birth, in a plain match.
+  # max_rival: 0.08
+  ## Longest step, in diameters. Raise for fast cells.
+  # reach: 2.5
+  ## Allow for stage drift and predicted motion.
+  # motion: true
 
 # Decide links and divisions, and repair cells from their tracks. Costs are in log odds.
 lineage:
-  # joint weighs all evidence at once; overlap picks parents by dilated IoU alone.
-  method: joint
-  # Of a track that begins or ends mid-field. Higher links more.
-  end_cost: 6.0
-  # Raise against false divisions; lower for missed ones.
-  division_cost: 0.0
-  # Of each frame in which a cell was missed.
-  gap_cost: 2.5
-  # Most missed frames to bridge.
-  max_gap: 3
-  # For keeping a clear cell. Lower drops more specks.
-  cell_reward: 3.0
-  # Trust in the embeddings' similarity.
-  embedding_weight: 2.0
-  # Trust in the network's signs of division.
-  mitosis_weight: 1.1
-  # Fewest frames from one division to the next.
-  min_cycle: 6
-  # Split and join masks where tracks call for it.
-  repair: true
-  # Undo a split that joins again within this many frames.
-  merge_frames: 6
-  # overlap: growth of a new track's first mask, in diameters.
-  parent_dilation: 0.12
-  # overlap: frames to look back for a parent.
-  parent_frames: 2
-  # overlap: least IoU with a parent.
-  parent_overlap: 0.01
+  ## joint weighs all evidence at once; overlap picks parents by dilated IoU alone.
+  # method: joint
+  ## Of a track that begins or ends mid-field. Higher links more.
+  # end_cost: 6.0
+  ## Raise against false divisions; lower for missed ones.
+  # division_cost: 0.0
+  ## Of each frame in which a cell was missed.
+  # gap_cost: 2.5
+  ## Most missed frames to bridge.
+  # max_gap: 3
+  ## For keeping a clear cell. Lower drops more specks.
+  # cell_reward: 3.0
+  ## Trust in the embeddings' similarity.
+  # embedding_weight: 2.0
+  ## Trust in the network's signs of division.
+  # mitosis_weight: 1.1
+  ## Fewest frames from one division to the next.
+  # min_cycle: 6
+  ## Split and join masks where tracks call for it.
+  # repair: true
+  ## Undo a split that joins again within this many frames.
+  # merge_frames: 6
+  ## overlap: growth of a new track's first mask, in diameters.
+  # parent_dilation: 0.12
+  ## overlap: frames to look back for a parent.
+  # parent_frames: 2
+  ## overlap: least IoU with a parent.
+  # parent_overlap: 0.01
 
 # Sizes of a network trained from nothing (`train.start: null`).
 network:
-  # Channels at each level.
-  filters: [48, 64, 80, 80]
-  # Length of an embedding.
-  dimensions: 8
-  # The top level works on squares of this many pixels.
-  stride: 4
-  # First level, from 0, whose skip path has a GRU.
-  first_gru: 1
-  # Width of the GRUs' gates.
-  gate_kernel: 1
-  # Activation of the GRUs' candidate state.
-  candidate: tanh
-  # Share of a GRU's state that each frame must renew, so that it cannot drift.
-  least_update: 0.3
-  # Batch norm after each convolution.
-  norm: true
-  # Pass features round the GRUs and into the second hourglass.
-  residual: true
-  # Keep the previous frame as part of the state.
-  previous_frame: true
-  # Also predict foreground, offsets, motion, division and size.
-  heads: true
+  ## Channels at each level.
+  # filters: [48, 64, 80, 80]
+  ## Length of an embedding.
+  # dimensions: 8
+  ## The top level works on squares of this many pixels.
+  # stride: 4
+  ## First level, from 0, whose skip path has a GRU.
+  # first_gru: 1
+  ## Width of the GRUs' gates.
+  # gate_kernel: 1
+  ## Activation of the GRUs' candidate state.
+  # candidate: tanh
+  ## Share of a GRU's state that each frame must renew, so that it cannot drift.
+  # least_update: 0.3
+  ## Batch norm after each convolution.
+  # norm: true
+  ## Pass features round the GRUs and into the second hourglass.
+  # residual: true
+  ## Keep the previous frame as part of the state.
+  # previous_frame: true
+  ## Also predict foreground, offsets, motion, division and size.
+  # heads: true
 
 # Training. An entry in `models` may set any of these for itself.
 train:
-  # Model to start from; null builds a new `network`.
-  start: general
-  # Time to train for.
-  minutes: 10.0
-  # In place of minutes: gives the same weights again.
-  steps: null
-  # Seed of the initial weights and of the batches.
-  seed: 0
-  # Whether a labelled frame outlines all its cells; auto judges each frame.
-  outlined: auto
-  # Share of the labels kept aside for scoring.
-  hold_out: 0.15
-  # Side of a training crop, in resampled pixels.
-  crop: 128
-  # Frames in a clip; every fourth batch has twice as many.
-  frames: 3
-  # Clips in a shard.
-  clips: 4
-  # Shards in a batch; each can use a core.
-  shards: 2
-  # Cells whose outlines are nearer than this, in diameters, must differ.
-  neighbour_radius: 1.0
-  # Weight of the first hourglass's loss.
-  first_weight: 0.3
-  # Muon learns more in a short run.
-  optimiser: muon
-  # Learning rate at first.
-  learning_rate: 0.001
-  # Learning rate at the end.
-  final_learning_rate: 0.00001
-  # auto takes a GPU if there is one.
-  device: auto
+  ## Model to start from; null builds a new `network`.
+  # start: general
+  ## Time to train for.
+  # minutes: 10.0
+  ## In place of minutes: gives the same weights again.
+  # steps: null
+  ## Seed of the initial weights and of the batches.
+  # seed: 0
+  ## Whether a labelled frame outlines all its cells; auto judges each frame.
+  # outlined: auto
+  ## Share of the labels kept aside for scoring.
+  # hold_out: 0.15
+  ## Side of a training crop, in resampled pixels.
+  # crop: 128
+  ## Frames in a clip; every fourth batch has twice as many.
+  # frames: 3
+  ## Clips in a shard.
+  # clips: 4
+  ## Shards in a batch; each can use a core.
+  # shards: 2
+  ## Cells whose outlines are nearer than this, in diameters, must differ.
+  # neighbour_radius: 1.0
+  ## Weight of the first hourglass's loss.
+  # first_weight: 0.3
+  ## Muon learns more in a short run.
+  # optimiser: muon
+  ## Learning rate at first.
+  # learning_rate: 0.001
+  ## Learning rate at the end.
+  # final_learning_rate: 0.00001
+  ## auto takes a GPU if there is one.
+  # device: auto

@@ -18,8 +18,8 @@ import numpy as np
 import tifffile
 from common import BORDERS, HELA, celltrail, print_table, scored
 
-from celltrail.frames import disc_diameter
-from celltrail.params import PRESETS
+from celltrail.core.geometry import ball_diameter
+from celltrail.core.params import PRESETS
 
 CORES = os.environ.get("TRAINING_CORES", "2")
 MINUTES = os.environ.get("TRAINING_MINUTES", "10")
@@ -51,7 +51,7 @@ def told(data: Path, out: Path) -> Rows:
     for name in BORDERS:
         outlines = map(tifffile.imread, (data / name / "02_GT" / "SEG").glob("*.tif"))
         diameter = round(
-            disc_diameter(
+            ball_diameter(
                 np.concatenate([np.unique(image, return_counts=True)[1][1:] for image in outlines])
             )
         )

@@ -8,36 +8,35 @@ A SEQUENCE is a folder of the challenge, such as DATA/DIC-C2DH-HeLa/02. A simula
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from common import BORDERS, print_table
 
-from celltrail import driver
-from celltrail.masks import Masks
-from celltrail.model import DEFAULT, Model
+from celltrail.core.masks import Masks
+from celltrail.core.params import EmbedParams, StageParams
+from celltrail.evaluate.scores import score
+from celltrail.evaluate.truth import Truth
+from celltrail.io.readers.movie import Movie
+from celltrail.io.readers.raw import RawArray
 from celltrail.network.hourglass import State
+from celltrail.network.model import DEFAULT, Model
 from celltrail.network.predict import Predictor
-from celltrail.params import Embed, Stages
-from celltrail.prepare import prepare
-from celltrail.readers import Movie
-from celltrail.readers.source import Source
-from celltrail.simulate import simulate
-from celltrail.simulate.truth import visible_tracks
-from celltrail.stages.lineage import lineage
-from celltrail.truth import Truth, score
+from celltrail.pipeline.run import Run
+from celltrail.training.simulate import simulate
+from celltrail.training.simulate.export import visible_tracks
 
 HELA_SHAPE = (700, 1100)
-MODEL, PARAMS = Model.load(DEFAULT), Stages()
+MODEL, PARAMS = Model.load(DEFAULT), StageParams()
 
 
 def agreement(movie: Movie, truth: Truth, border: int) -> list[str]:
     scores = []
     for device in ("cpu", "cuda"):
-        prepared = prepare(movie, MODEL, PARAMS.preprocess, None)
-        found = driver.run(prepared, Predictor(MODEL, Embed(device=device)), PARAMS, threads=4)
-        result = lineage(found, prepared.geometry, movie.window, PARAMS.lineage, border)
+        params = replace(PARAMS, embed=EmbedParams(device=device))
+        result = Run(movie, params, border=border, threads=4).lineage()
         scores.append(f"{score(result, truth)['OP']:.4f}")
     return scores
 
@@ -56,7 +55,7 @@ def rate(call: Callable[[], None], frames: int) -> int:
 @torch.inference_mode()
 def rates(images: np.ndarray) -> list[int]:
     network, boxes = (
-        Predictor(MODEL, Embed(device="cuda")),
+        Predictor(MODEL, EmbedParams(device="cuda")),
         np.array([[0, 0, *HELA_SHAPE]] * len(images)),
     )
     margins = [(0, 0)] + [(0, -side % MODEL.network.multiple) for side in HELA_SHAPE]
@@ -74,10 +73,8 @@ def rates(images: np.ndarray) -> list[int]:
 
 if __name__ == "__main__":
     simulation = simulate(7, 16, HELA_SHAPE)
-    simulated = Movie(Source.of(simulation.recorded(), "TYX"), "simulated")
-    images = np.stack(
-        [frame.image for frame in prepare(simulated, MODEL, PARAMS.preprocess, 26).frames]
-    )
+    simulated = Movie(RawArray.of(simulation.recorded(), "TYX"), "simulated")
+    images = Run(simulated, diameter=26).frames().images
     print(torch.cuda.get_device_name(), torch.__version__, "\n")
     print_table(
         ["Frames at once", "Network alone", "With copies to and from the host"],
@@ -88,6 +85,6 @@ if __name__ == "__main__":
     rows = [["simulated", *agreement(simulated, Truth(masks, masks, tracks), 0)]]
     for sequence in map(Path, sys.argv[1:]):
         movie, name = Movie.open(sequence), sequence.parent.name
-        truth = Truth.load(f"{sequence}_GT", movie.shape)
+        truth = Truth.load(f"{sequence}_GT", movie.window, movie.shape)
         rows.append([f"{name} {sequence.name}", *agreement(movie, truth, BORDERS[name])])
     print_table(["Movie", "OP on the CPU", "OP on the GPU"], rows)

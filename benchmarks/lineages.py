@@ -14,11 +14,12 @@ import tifffile
 from common import HELA, print_table, scored
 from reviewer import Reviewer, triples
 
-from celltrail import store
-from celltrail.corrections import COLUMNS
-from celltrail.lineage import Lineage
+from celltrail.core.geometry import Window
+from celltrail.core.lineage import Lineage
+from celltrail.evaluate.truth import Truth
+from celltrail.io import store
+from celltrail.io.corrections import COLUMNS
 from celltrail.report.review import queue
-from celltrail.truth import Truth
 
 MIDDLE, JOLT, ANSWERS = 46, 52, 100
 """The frame that goes wrong; two diameters, in pixels; and how many decisions are reviewed."""
@@ -65,7 +66,9 @@ def main(data: Path, out: Path) -> None:
         rows[label] = scored(sequence, out / f"jolt-{jump}", movie=movie, truth=markers)
 
     lineage = store.read_one(out / "plain" / "work" / "movie" / "lineage.zarr", Lineage)
-    reviewer = Reviewer(lineage, Truth.load(f"{sequence}_GT", lineage.shape))
+    reviewer = Reviewer(
+        lineage, Truth.load(f"{sequence}_GT", Window(lineage.shape, (0, 0)), lineage.shape)
+    )
     lines = dict.fromkeys(
         line for item in triples(queue(lineage, ANSWERS)) for line in reviewer.answer(*item)
     )

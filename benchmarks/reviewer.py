@@ -4,9 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from celltrail.lineage import Lineage
-from celltrail.table import Table
-from celltrail.truth import Truth, covering
+from celltrail.core.lineage import Lineage
+from celltrail.core.table import Table
+from celltrail.evaluate.scores import covering
+from celltrail.evaluate.truth import Truth
 
 Marker = tuple[int, int]
 """(frame, true track)"""
@@ -50,7 +51,7 @@ class Reviewer:
     def _at(self, row: int) -> tuple[float, ...]:
         return (
             int(self.cells["frame"][row]),
-            *self.cells.centres(np.array([row]))[0].round(1).tolist(),
+            *self.cells["centre"][row].round(1).tolist(),
         )
 
     def _find(self, marker: Marker, lines: list[tuple[object, ...]]) -> tuple[float, ...]:

@@ -12,8 +12,8 @@ import tifffile
 from common import print_table
 from timing import SNAKEMAKE, fresh, jobs, timed
 
-from celltrail.simulate import simulate
-from celltrail.simulate.world import Culture
+from celltrail.training.simulate import simulate
+from celltrail.training.simulate.world import Culture
 
 SIZES = {
     "base": (40, 1, 1),

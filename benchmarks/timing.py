@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from celltrail.paths import bundled
+from celltrail.io.paths import bundled
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", bundled("Snakefile"), "--cores", 2]
 

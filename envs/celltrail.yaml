@@ -16,7 +16,9 @@ dependencies:
   - plotly >=6
   - openpyxl
   - tqdm
+  - annotated-types
   - pip:
-      - opencv-python-headless
-      - geff>=1.2.1
+      - opencv-python-headless>=4.10
+      - geff>=1.3.1
+      - filelock>=4
       - py-ctcmetrics>=1.3.3

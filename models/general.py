@@ -13,9 +13,9 @@ from pathlib import Path
 
 import cv2
 
-from celltrail.model import Model
-from celltrail.params import MODEL_PREPROCESSING, Network, Train
-from celltrail.training.generalist import Generalist
+from celltrail.core.params import MODEL_PREPROCESSING, NetworkParams, TrainParams
+from celltrail.network.model import Model
+from celltrail.training.general_clips import GeneralClips
 from celltrail.training.train import learn
 
 SHARES = {
@@ -26,18 +26,18 @@ SHARES = {
     "dic-cho": 1.0,
 }
 ROUNDS = [
-    Train(start=None, steps=38_000, learning_rate=0.002),
+    TrainParams(start=None, steps=38_000, learning_rate=0.002),
     # In small crops, embeddings learn to tell cells apart by their distance from the crop's edge.
-    Train(crop=224, clips=2, steps=17_000, seed=6, learning_rate=0.0012),
+    TrainParams(crop=224, clips=2, steps=17_000, seed=6, learning_rate=0.0012),
 ]
 
 if __name__ == "__main__":
     cv2.setNumThreads(0)
     images, out = map(Path, sys.argv[1:])
     stills = {images / name: share for name, share in SHARES.items()}
-    model = Model(Network(), MODEL_PREPROCESSING["default"], {})
+    model = Model(NetworkParams(), MODEL_PREPROCESSING["default"], {})
     threads = os.cpu_count() or 1
     for number, params in enumerate(ROUNDS):
-        source = Generalist(stills, params)
+        source = GeneralClips(stills, params)
         model, _ = learn(model, source, params, out.with_suffix(f".{number}.pt"), threads)
     replace(model, glow=0.9).save(out)

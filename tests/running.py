@@ -8,8 +8,8 @@ from pathlib import Path
 import tifffile
 import yaml
 
-from celltrail.simulate import simulate
-from celltrail.simulate.world import Culture
+from celltrail.training.simulate import simulate
+from celltrail.training.simulate.world import Culture
 
 ROOT = Path(__file__).parents[1]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"]

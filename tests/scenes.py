@@ -2,27 +2,22 @@
 
 import numpy as np
 
-from celltrail import driver, heads
-from celltrail.frames import (
-    EMBEDDING_STEPS,
-    HEAD_STEPS,
-    Cells,
-    Field,
-    Found,
-    Geometry,
-    Window,
-    no_links,
-)
-from celltrail.lineage import child_counts
-from celltrail.masks import Masks
-from celltrail.params import PRESETS, STAGES, Stages
+from celltrail.core import heads
+from celltrail.core.cells import Cells, FrameCells
+from celltrail.core.frames import EMBEDDING_STEPS, HEAD_STEPS, Field, Frames
+from celltrail.core.geometry import Geometry, Window
+from celltrail.core.lineage import child_counts
+from celltrail.core.links import no_links
+from celltrail.core.masks import Masks
+from celltrail.core.params import StageParams
+from celltrail.pipeline.run import Run
 from celltrail.stages.lineage import lineage
 from celltrail.stages.propagate import propagate
-from celltrail.stages.tile import blocks, replayed, tile
+from celltrail.stages.tile import replayed
 
 SHAPE = (120, 160)
-DEFAULT = Stages()
-PUBLISHED = Stages.of({name: PRESETS["published"].get(name, {}) for name in STAGES})
+DEFAULT = StageParams()
+PUBLISHED = StageParams.preset("published")
 
 
 def discs(*frames, shape=SHAPE):
@@ -35,19 +30,21 @@ def discs(*frames, shape=SHAPE):
     return movie
 
 
-def link(movie, params=DEFAULT, newborn=(), **options):
+def link(movie, params=DEFAULT, newborn=(), spacing=(1, 1), **options):
     """Label images through propagate and lineage. The network is taken to have seen a birth at
     each (frame, label) in `newborn`."""
-    geometry = Geometry(movie.shape[1:], movie.shape[1:], 20)
+    geometry = Geometry(movie.shape[1:], movie.shape[1:], 20, spacing)
     found = []
     for t, image in enumerate(movie):
         masks, ids = Masks.from_image(image)
         born = np.array([3.0 if (t, label) in newborn else -4.0 for label in ids])
         found.append(
-            Found(t, Cells.of(masks, t, newborn=born), no_links(), np.zeros(len(ids), bool))
+            FrameCells(t, Cells.of(masks, t, newborn=born), no_links(), np.zeros(len(ids), bool))
         )
-    candidates = propagate(found, geometry, np.zeros((len(movie), 2)), params.propagate)
-    return lineage(candidates, geometry, Window(geometry.shape), params.lineage, **options)
+    candidates = propagate(found, geometry, np.zeros((len(movie), len(spacing))), params.propagate)
+    return lineage(
+        candidates, geometry, Window(geometry.shape, [0] * len(spacing)), params.lineage, **options
+    )
 
 
 def spans(result):
@@ -101,7 +98,7 @@ def perfect_field(labels, tracks, t, box):
     embedding = np.eye(len(tracks))[:, ids - 1] * EMBEDDING_STEPS
     int8 = [
         np.rint(a).astype(np.int8)
-        for a in (np.where(crop > 0, 32, -24), embedding, values * HEAD_STEPS, 0 * ids + 64)
+        for a in (np.where(crop > 0, 32, -24), embedding.T, values.T * HEAD_STEPS, 0 * ids + 64)
     ]
     return Field(t, np.array(box), 1, int8[0], crop > 0, *int8[1:])
 
@@ -109,17 +106,16 @@ def perfect_field(labels, tracks, t, box):
 def decode(labels, tracks, params):
     """Perfect fields through cluster, merge, propagate and lineage."""
     count, *shape = labels.shape
-    geometry = Geometry(shape, shape, 24)
-    fields = [
-        [
-            [
-                perfect_field(labels, tracks, t, box)
-                for t in replayed(block, np.ones(count, bool), 0)[0]
-                for box in region.tiles
-            ]
-            for region in tile(geometry, params.tile)
-        ]
-        for block in blocks(count, shape, params.tile)
-    ]
-    candidates = driver.candidates(fields, geometry, np.zeros((count, 2)), params)
-    return lineage(candidates, geometry, Window(shape), params.lineage)
+    usable = np.ones(count, bool)
+
+    class Flawless(Run):
+        def frames(self):
+            geometry, window = Geometry(shape, shape, 24), Window(shape, (0, 0))
+            return Frames(geometry, window, "given", False, None, usable, np.zeros((count, 2)))
+
+        def _embed(self, region, block):
+            for t in replayed(range(*self._plan.blocks[block]), usable, 0)[0]:
+                for box in self._plan.regions[region].tiles:
+                    yield perfect_field(labels, tracks, t, box)
+
+    return Flawless(params=params).lineage()

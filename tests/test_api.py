@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 
 import celltrail
-from celltrail.frames import disc_diameter
-from celltrail.masks import Masks
-from celltrail.model import Model
-from celltrail.params import Preprocess
-from celltrail.prepare import prepare
-from celltrail.readers import Movie
-from celltrail.readers.source import Source
-from celltrail.simulate import simulate
-from celltrail.simulate.world import Culture
-from celltrail.truth import covering
+from celltrail.core.geometry import ball_diameter
+from celltrail.core.masks import Masks
+from celltrail.core.params import PreprocessParams
+from celltrail.evaluate.scores import covering
+from celltrail.io.readers.movie import Movie
+from celltrail.io.readers.raw import RawArray
+from celltrail.network.model import Model
+from celltrail.pipeline.prepare import prepare
+from celltrail.training.simulate import simulate
+from celltrail.training.simulate.world import Culture
 
 SCENE = simulate(
     4,
@@ -60,10 +60,13 @@ def test_the_diameter_is_measured(diameter, kind, modality):
     side = max(300, 7 * diameter)
     scene = simulate(2, 2, (side, side), Culture(kind, diameter, cover=0.25, cycle=500), modality)
     found = prepare(
-        Movie(Source.of(scene.recorded()), "movie"), Model.load("general"), Preprocess(), None
+        Movie(RawArray.of(scene.recorded()), "movie"),
+        Model.load("general"),
+        PreprocessParams(),
+        None,
     )
     assert found.geometry.diameter == pytest.approx(
-        disc_diameter(Masks.from_image(scene.tracks[0])[0].areas()), rel=0.25
+        ball_diameter(Masks.from_image(scene.tracks[0])[0].areas()), rel=0.25
     )
 
 
@@ -144,3 +147,11 @@ def test_masks_made_elsewhere_are_linked_as_they_are():
 def test_a_misspelt_setting_is_refused():
     with pytest.raises(celltrail.InputError, match="Did you mean `diameter`"):
         celltrail.track(MOVIE, diametre=3)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("truth", "t"), ("labels", "l"), ("group", "g"), ("position", 1)]
+)
+def test_a_setting_that_would_be_ignored_is_refused(key, value):
+    with pytest.raises(celltrail.InputError, match=f"no use for `{key}`"):
+        celltrail.track(MOVIE, **{key: value})

@@ -8,7 +8,7 @@ import pytest
 import tifffile
 import yaozarrs
 import zarr
-from ctc_metrics import evaluate_sequence, validate_sequence
+from ctc_metrics import validate_sequence
 from geff.convert import from_trackmate_xml_to_geff
 from ome_zarr.io import parse_url
 from ome_zarr.reader import Reader
@@ -16,14 +16,16 @@ from running import simulation
 from scenes import discs, link, painted
 from skimage.measure import regionprops
 
-from celltrail import measure
-from celltrail.errors import InputError
+from celltrail.core.errors import InputError
+from celltrail.core.geometry import Window
+from celltrail.evaluate.scores import score
+from celltrail.evaluate.truth import Truth
 from celltrail.exports import ctc, ome_zarr, tables, trackmate
 from celltrail.exports import geff as geff_export
-from celltrail.readers import Movie
-from celltrail.readers.source import Source
-from celltrail.simulate.truth import save
-from celltrail.truth import Truth, score
+from celltrail.io.readers.movie import Movie
+from celltrail.io.readers.raw import RawArray
+from celltrail.measure.tables import cell_table, track_table
+from celltrail.training.simulate.export import save
 
 
 def family():
@@ -37,7 +39,7 @@ def family():
 LABELS = family()
 LINEAGE = link(LABELS, newborn={(3, 1), (3, 2), (11, 2), (11, 3)})
 IMAGE = np.stack([100 + 50 * (LABELS > 0), 7 + 0 * LABELS], 1).astype(np.uint16)
-MOVIE = Movie(Source.of(IMAGE, "TCYX"), "a&b.tif", pixel_size=0.5, frame_interval=60)
+MOVIE = Movie(RawArray.of(IMAGE, "TCYX"), "a&b.tif", pixel_size=0.5, frame_interval=60)
 
 
 def edges(lineage):
@@ -45,7 +47,7 @@ def edges(lineage):
 
 
 def test_cells_csv(tmp_path):
-    tables.write(tmp_path / "cells.csv", measure.cell_table(LINEAGE, MOVIE))
+    tables.write(tmp_path / "cells.csv", cell_table(LINEAGE, MOVIE))
     cells = pd.read_csv(tmp_path / "cells.csv")
     assert list(cells.columns[:6]) == ["frame", "track", "parent", "y", "x", "area"]
     cell = cells.iloc[1]
@@ -66,7 +68,7 @@ def test_cells_csv(tmp_path):
 def test_shapes_agree_with_scikit_image_on_simulated_cells():
     scene = simulation(frames=1)
     lineage = link(scene.tracks, given=True)
-    cells = measure.cell_table(lineage, Movie(Source.of(scene.images), "m"))
+    cells = cell_table(lineage, Movie(RawArray.of(scene.images), "m"))
     regions = regionprops(lineage.labels(0), scene.images[0])
     for ours, theirs in (
         ("major_axis", "axis_major_length"),
@@ -82,7 +84,7 @@ def test_shapes_agree_with_scikit_image_on_simulated_cells():
 
 
 def test_tracks_csv_and_the_pooled_table(tmp_path):
-    tables.write(tmp_path / "t.csv", measure.track_table(LINEAGE, MOVIE))
+    tables.write(tmp_path / "t.csv", track_table(LINEAGE, MOVIE))
     tables.pool(
         tmp_path / "all.csv", [("=1+1", "+drug", tmp_path / "t.csv"), ("b", "", tmp_path / "t.csv")]
     )
@@ -111,24 +113,6 @@ def test_the_challenge_s_format_splits_a_track_at_a_gap(tmp_path):
     assert tifffile.imread(tmp_path / "ctc" / "mask005.tif").dtype == np.uint16
 
 
-def test_scores_equal_py_ctcmetrics_own(tmp_path):
-    scene = simulation(frames=14)
-    save(tmp_path, scene)
-    flawed = np.roll(scene.tracks, 2, axis=2)
-    flawed[5] = flawed[5] > 0
-    lineage = link(flawed, newborn={(t, cell) for cell, (_, t) in scene.births.items()})
-    ctc.write(tmp_path / "ctc", lineage)
-    theirs = evaluate_sequence(
-        str(tmp_path / "ctc"),
-        str(tmp_path / "truth"),
-        ["Valid", "SEG", "DET", "TRA", "BC", "CT"],
-        1,
-    )
-    ours = score(lineage, Truth.load(tmp_path / "truth", lineage.shape))
-    for name in ("SEG", "DET", "TRA", "BC(1)", "CT"):
-        assert 0 < ours[name] < 1 and ours[name] == pytest.approx(theirs[name], abs=1e-4)
-
-
 def test_a_result_with_no_cells_has_every_export_and_a_score(tmp_path):
     save(tmp_path, simulation(frames=len(LABELS), shape=LABELS.shape[1:]))
     empty = link(0 * LABELS)
@@ -136,12 +120,15 @@ def test_a_result_with_no_cells_has_every_export_and_a_score(tmp_path):
     ome_zarr.write(tmp_path / "m.zarr", empty, MOVIE)
     geff_export.write(tmp_path / "t.geff", empty, MOVIE, None)
     trackmate.write(tmp_path / "t.xml", empty, MOVIE)
-    tables.write(tmp_path / "t.csv", measure.track_table(empty, MOVIE))
+    tables.write(tmp_path / "t.csv", track_table(empty, MOVIE))
     assert (
         pd.read_csv(tmp_path / "t.csv").empty
         and not geff.read(tmp_path / "t.geff", backend="networkx")[0]
     )
-    assert score(empty, Truth.load(tmp_path / "truth", empty.shape))["OP"] == 0
+    assert (
+        score(empty, Truth.load(tmp_path / "truth", Window(empty.shape, (0, 0)), empty.shape))["OP"]
+        == 0
+    )
 
 
 def test_ome_zarr(tmp_path):
@@ -180,7 +167,7 @@ def test_trackmate(tmp_path):
 
 def test_more_than_65535_tracks(tmp_path):
     labels = np.arange(1, 260 * 260 + 1).reshape(1, 260, 260)
-    lineage, movie = link(labels, given=True), Movie(Source.of(labels), "m")
+    lineage, movie = link(labels, given=True), Movie(RawArray.of(labels), "m")
     ome_zarr.write(tmp_path / "m.zarr", lineage, movie)
     geff_export.write(tmp_path / "t.geff", lineage, movie, None)
     trackmate.write(tmp_path / "t.xml", lineage, movie)
@@ -190,6 +177,6 @@ def test_more_than_65535_tracks(tmp_path):
         == 67600
     )
     assert 'CELLTRAIL_TRACK="67600"' in (tmp_path / "t.xml").read_text()
-    assert measure.cell_table(lineage, movie)["track"].max() == 67600
+    assert cell_table(lineage, movie)["track"].max() == 67600
     with pytest.raises(InputError, match="cannot hold 67,600 tracks"):
         ctc.write(tmp_path / "ctc", lineage)

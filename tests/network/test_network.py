@@ -6,13 +6,17 @@ import pytest
 import torch
 from running import ROOT, run
 
-from celltrail.errors import InputError
-from celltrail.model import Model, shipped
+from celltrail.core import heads
+from celltrail.core.cells import EVIDENCE
+from celltrail.core.errors import InputError
+from celltrail.core.frames import HEAD_STEPS
+from celltrail.core.params import PRESETS, EmbedParams, NetworkParams
 from celltrail.network import predict
+from celltrail.network.device import cpu_has_bfloat16
 from celltrail.network.hourglass import StackedHourglass
 from celltrail.network.loss import cosine_loss
+from celltrail.network.model import Model, shipped
 from celltrail.network.weights import build
-from celltrail.params import PRESETS, Embed, Network
 
 IMAGES = np.random.default_rng(0).normal(0, 2, (3, 50, 70)).astype(np.int8)
 IMAGES[:, np.hypot(*(np.indices((50, 70)) - 25)) < 12] += 60
@@ -36,7 +40,7 @@ def test_a_batch_without_neighbours_or_without_cells_has_a_gradient(sizes):
 
 
 def test_the_published_network_has_its_published_size():
-    net = StackedHourglass(Network(**PRESETS["published"]["network"]))
+    net = StackedHourglass(NetworkParams(**PRESETS["published"]["network"]))
     assert sum(p.numel() for p in net.parameters()) == pytest.approx(4.1e6, rel=0.05)
 
 
@@ -48,18 +52,41 @@ def test_a_clip_at_once_equals_frame_by_frame_and_the_state_matters():
     assert not torch.allclose(net(clip[2:], {})[1].embedding, stepwise[2], atol=1e-1)
 
 
-def test_float32_agrees_with_this_cpu_s_fastest_path(monkeypatch):
-    def foreground():
-        network = predict.Predictor(Model.load("general"), Embed(device="cpu"))
-        return network(0, IMAGES, BOXES, [{}] * 3, STILL)[0][0].foreground > 0
+def foreground(network):
+    return network(0, IMAGES, BOXES, [{}] * 3, STILL)[0][0].foreground > 0
 
-    fast = foreground()
-    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
-    assert fast.sum() > 300 and (fast != foreground()).sum() <= 5
+
+@pytest.mark.parametrize("private_calls", [True, False])
+def test_bfloat16_agrees_with_float32_on_any_cpu(monkeypatch, private_calls):
+    """Where the hardware lacks it, torch emulates it."""
+    if not private_calls:
+        monkeypatch.setattr(torch.ops, "mkldnn", object())
+    found = []
+    for dtype in (torch.float32, torch.bfloat16):
+        monkeypatch.setattr(
+            "celltrail.network.device.cpu_has_bfloat16", lambda d=dtype: d == torch.bfloat16
+        )
+        network = predict.Predictor(Model.load("general"), EmbedParams(device="cpu"))
+        assert network.dtype == dtype
+        found.append(foreground(network))
+    assert found[0].sum() > 300 and (found[0] != found[1]).sum() <= 5
+
+
+def test_the_cpu_s_precision_is_known_without_torch_s_private_call(monkeypatch):
+    known = cpu_has_bfloat16()
+    monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported", raising=False)
+    assert cpu_has_bfloat16() == known
+
+
+def test_a_network_without_heads_has_seen_no_mitosis():
+    sizes = NetworkParams(filters=(8, 8), heads=False)
+    network = predict.Predictor(Model(sizes, {}, {}), EmbedParams(device="cpu"))
+    told = network(0, IMAGES, BOXES, [{}] * 3, STILL)[0][0].heads / HEAD_STEPS
+    assert len(told) and (told[:, [heads.NEWBORN, heads.DIVIDING]] == EVIDENCE["newborn"]).all()
 
 
 def test_the_batch_halves_when_memory_runs_out(monkeypatch):
-    network = predict.Predictor(Model.load("general"), Embed(device="cpu"))
+    network = predict.Predictor(Model.load("general"), EmbedParams(device="cpu"))
     alone, states = network(0, IMAGES, BOXES, [{}] * 3, STILL)
     alone, _ = network(1, IMAGES, BOXES, states, STILL)
     step, network.batch = network.step, 4
@@ -80,7 +107,10 @@ def test_the_batch_halves_when_memory_runs_out(monkeypatch):
 def test_a_gpu_with_graphs_agrees_with_the_cpu():
     found = []
     for device in ("cpu", "cuda"):
-        network, states = predict.Predictor(Model.load("general"), Embed(device=device)), [{}] * 3
+        network, states = (
+            predict.Predictor(Model.load("general"), EmbedParams(device=device)),
+            [{}] * 3,
+        )
         for t in range(4):
             fields, states = network(t, np.roll(IMAGES, 3 * t, 2), BOXES, states, STILL)
         found.append(fields[2].foreground > 0)
@@ -102,6 +132,8 @@ def test_a_model_file_carries_everything(tmp_path):
         model.preprocess,
         40,
     )
+    np.testing.assert_equal(again.weights, model.weights)
+    assert again.glow == model.glow
     assert shipped()["general"].stat().st_size < 5e6
 
 
@@ -109,6 +141,6 @@ def test_other_files_and_later_formats_are_refused(tmp_path, monkeypatch):
     (tmp_path / "bad").write_text("not a model")
     with pytest.raises(InputError, match="not a celltrail model"):
         Model.load(tmp_path / "bad")
-    monkeypatch.setattr("celltrail.model.FORMAT", 0)
+    monkeypatch.setattr("celltrail.network.model.FORMAT", 0)
     with pytest.raises(InputError, match="Upgrade celltrail"):
         Model.load("general")

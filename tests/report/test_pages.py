@@ -13,9 +13,10 @@ from playwright.sync_api import expect, sync_playwright
 from running import rules_run, snakemake, write_config, write_movie
 
 import celltrail
-from celltrail import store
-from celltrail.lineage import Lineage
-from celltrail.report import film, review, verdict
+from celltrail.core.lineage import Lineage
+from celltrail.evaluate import verdict
+from celltrail.io import store
+from celltrail.report import film, review
 from celltrail.report.overview import oddities
 
 NAME, FOLDER = "<b>x</b>", "_b_x__b_"
@@ -147,7 +148,7 @@ def test_play_click_fix_download_and_rerun(folder, page, tmp_path):
 
 
 def test_every_key_writes_a_line_that_the_pipeline_reads(folder, page):
-    from celltrail.corrections import read_corrections
+    from celltrail.io.corrections import read_corrections
 
     page.goto((folder / "results" / FOLDER / "report.html").as_uri())
     rows = page.evaluate(
@@ -184,7 +185,9 @@ def test_a_long_movie_is_thinned_to_its_budget(folder, monkeypatch):
     lineage = store.read_one(folder / "work" / FOLDER / "lineage.zarr", Lineage)
     monkeypatch.setattr(film, "IMAGE_BYTES", 20_000)
     pictures, _ = film.film(
-        lineage, store.Frames(folder / "work" / FOLDER / "preprocess.zarr"), review.queue(lineage)
+        lineage,
+        store.read_frames(folder / "work" / FOLDER / "preprocess.zarr"),
+        review.queue(lineage),
     )
     assert 2 <= len(pictures["images"]) < 12 and sum(map(len, pictures["images"].values())) < 30_000
 

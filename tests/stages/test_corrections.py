@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scenes import assert_legal, discs, link, spans
 
-from celltrail.corrections import ACTIONS, Correction, read_corrections
-from celltrail.errors import InputError
+from celltrail.core.corrections import ACTIONS, Correction
+from celltrail.core.errors import InputError
+from celltrail.io.corrections import read_corrections
 
 PAIR = discs(*[[(60, 50), (60, 80)]] * 8)
 DIVISION = discs(*[[(60, 80)]] * 4, *[[(60, 68, 7), (60, 92, 7)]] * 4)
@@ -24,7 +25,9 @@ def fix(tmp_path):
 
 def test_a_link_swaps_two_tracks_and_the_loose_ends_find_each_other(fix):
     result = fix(PAIR, "link,3,60,50,4,60,80")
-    assert result.cells["x"][result.cells["track"] == 1].tolist() == [50] * 4 + [80] * 4
+    assert (
+        result.cells.coordinates()["x"][result.cells["track"] == 1].tolist() == [50] * 4 + [80] * 4
+    )
     assert len(spans(result)) == 2
     assert result.cells["confidence"][result.cells.rows(4)[1]] == 1
 
@@ -48,7 +51,7 @@ def test_set_and_remove_a_division(fix):
 def test_a_removed_cell_is_not_filled_in_again(fix):
     result = fix(PAIR, "remove,3,60,50")
     assert len(result.cells.rows(3)) == 1 and len(spans(result)) == 2
-    assert set(fix(PAIR, "remove_track,3,60,50").cells["x"]) == {80}
+    assert set(fix(PAIR, "remove_track,3,60,50").cells.coordinates()["x"]) == {80}
 
 
 def test_removing_twice_spares_the_neighbour(fix):

@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from scenes import DEFAULT, PUBLISHED, assert_legal, decode, discs, painted
 
-from celltrail.frames import Geometry
-from celltrail.params import Tile
-from celltrail.simulate import simulate
-from celltrail.simulate.truth import visible_tracks
-from celltrail.simulate.world import Culture
+from celltrail.core.geometry import Geometry
+from celltrail.core.params import TileParams
 from celltrail.stages.cluster.mean_shift import mean_shift
 from celltrail.stages.tile import tile
+from celltrail.training.simulate import simulate
+from celltrail.training.simulate.export import visible_tracks
+from celltrail.training.simulate.world import Culture
 
 TILINGS = {
-    "one": Tile(),
-    "many": Tile(size=110, overlap=2.5),
-    "regions and blocks": Tile(size=110, overlap=2.5, region=128, block=0.01),
+    "one": TileParams(),
+    "many": TileParams(size=110, overlap=2.5),
+    "regions and blocks": TileParams(size=110, overlap=2.5, region=128, block=0.01),
 }
 
 
@@ -77,7 +77,7 @@ def test_cells_do_lie_on_the_seams(truth):
 def test_a_cell_longer_than_the_overlap_is_not_lost():
     labels = discs([(60, 80, 30)])
     result = decode(
-        labels, np.array([[1, 0, 0, 0]]), replace(DEFAULT, tile=Tile(size=96, overlap=1.3))
+        labels, np.array([[1, 0, 0, 0]]), replace(DEFAULT, tile=TileParams(size=96, overlap=1.3))
     )
     assert result.counts()["cells"] == 1
 
@@ -87,7 +87,7 @@ def test_tiles_cover_the_frame_and_keep_to_their_size(seed):
     rng = np.random.default_rng(seed)
     shape = rng.integers(5, 700, 2)
     geometry = Geometry(shape, np.maximum(shape * rng.uniform(0.2, 2), 1).astype(int), 20)
-    params = Tile(
+    params = TileParams(
         size=int(rng.integers(64, 300)),
         overlap=rng.uniform(0, 4),
         region=int(rng.integers(64, 500)),

@@ -13,7 +13,7 @@ ONE, TWO = [(60, 80)], [(60, 68, 7), (60, 92, 7)]
 @BOTH
 def test_step_10_keeps_whole_any_cell_with_a_pixel_in_the_field(params):
     result = link(discs(*[[(60, 9, 8), (90, 12, 8), (60, 80)]] * 3), params, border=20)
-    assert result.cells["x"].tolist() == [12, 80] * 3
+    assert result.cells.coordinates()["x"].tolist() == [12, 80] * 3
     assert result.cells["area"][0] == discs([(100, 12, 8)]).sum()
 
 
@@ -87,7 +87,7 @@ def test_missed_frames_are_filled_and_marked():
     result = link(discs(*[[] if t in (4, 5) else [(60, 40 + 2 * t)] for t in range(10)]))
     assert spans(result) == [(0, 9, 0)]
     assert np.flatnonzero(result.cells["filled"]).tolist() == [4, 5]
-    assert result.cells["x"].tolist() == list(range(40, 60, 2))
+    assert result.cells.coordinates()["x"].tolist() == list(range(40, 60, 2))
 
 
 def test_a_mask_that_covers_two_tracks_is_split():

@@ -7,18 +7,18 @@ import tifffile
 import torch
 from running import simulation
 
-from celltrail import heads
-from celltrail.model import Model
+from celltrail.core import heads
+from celltrail.core.params import PreprocessParams, TrainParams
+from celltrail.io.readers.movie import Movie
 from celltrail.network.fit import fit
+from celltrail.network.model import Model
 from celltrail.network.weights import arrays, build
-from celltrail.params import Preprocess, Train
-from celltrail.readers import Movie
-from celltrail.simulate.truth import save, visible_tracks
 from celltrail.stages.preprocess import Normaliser, plan
 from celltrail.training.batches import Batches
 from celltrail.training.clips import UNKNOWN, Clip
-from celltrail.training.generalist import Generalist
-from celltrail.training.lesson import Lesson
+from celltrail.training.general_clips import GeneralClips
+from celltrail.training.labelled import LabelledMovie
+from celltrail.training.simulate.export import save, visible_tracks
 from celltrail.training.stills import animate
 from celltrail.training.targets import targets
 from celltrail.training.train import train
@@ -26,31 +26,33 @@ from celltrail.training.train import train
 SCENE = simulation(shape=(160, 200))
 LABELS, TRACKS = visible_tracks(SCENE)
 GENERAL = Model.load("general")
-QUICK = Train(steps=40, crop=64, clips=2)
+QUICK = TrainParams(steps=40, crop=64, clips=2)
 
 
 @pytest.fixture
-def lesson(tmp_path):
+def labelled(tmp_path):
     save(tmp_path, SCENE)
 
-    def lesson(labels=None, truth=False):
+    def labelled(labels=None, truth=False):
         if labels is not None:
             tifffile.imwrite(tmp_path / "labels.tif", labels)
         paths = (
             None if labels is None else str(tmp_path / "labels.tif"),
             str(tmp_path / "truth") if truth else None,
         )
-        return Lesson.open(Movie.open(tmp_path / "movie.tif"), *paths, 26, 0, GENERAL)
+        return LabelledMovie.open(Movie.open(tmp_path / "movie.tif"), *paths, 26, 0, GENERAL)
 
-    return lesson
+    return labelled
 
 
-def footage(lesson):
-    frames, params = lesson.frames(1), GENERAL.complete(Preprocess())
-    found = lesson.segment(GENERAL, frames, 1)
-    complete = {t: lesson.is_complete(t, found[t], "auto") for t in lesson.outlines}
-    normalise = Normaliser([lesson.movie.image(0)], plan(lesson.movie.shape, 26, params), params)
-    return lesson.footage(normalise, frames, found, complete, {})
+def clips(labelled):
+    frames, params = labelled.frames(1), GENERAL.complete(PreprocessParams())
+    found = labelled.segment(GENERAL, frames, 1)
+    complete = {t: labelled.is_complete(t, found[t], "auto") for t in labelled.outlines}
+    normalise = Normaliser(
+        [labelled.movie.image(0)], plan(labelled.movie.shape, 26, params), params
+    )
+    return labelled.clips(normalise, frames, found, complete, {})
 
 
 def shuffled(labels):
@@ -60,8 +62,8 @@ def shuffled(labels):
     ).astype(np.uint32)
 
 
-def test_step_1_outlines_take_the_id_of_their_marker(lesson):
-    (clip,) = footage(lesson(shuffled(LABELS), truth=True))
+def test_step_1_outlines_take_the_id_of_their_marker(labelled):
+    (clip,) = clips(labelled(shuffled(LABELS), truth=True))
     assert np.array_equal(clip.labels, LABELS)
     assert (
         clip.births
@@ -70,39 +72,39 @@ def test_step_1_outlines_take_the_id_of_their_marker(lesson):
     )
 
 
-def test_a_marked_cell_that_the_outlines_leave_out_is_still_taught(lesson):
+def test_a_marked_cell_that_the_outlines_leave_out_is_still_taught(labelled):
     left_out = LABELS[:, 50:110, 70:130].max() == LABELS
-    (clip,) = footage(lesson(LABELS * ~left_out, truth=True))
+    (clip,) = clips(labelled(LABELS * ~left_out, truth=True))
     assert np.mean(np.array(clip.labels)[left_out] == LABELS[left_out]) > 0.7
 
 
-def test_ids_that_change_are_linked_by_overlap(lesson):
-    (clip,) = footage(lesson(shuffled(LABELS)))
+def test_ids_that_change_are_linked_by_overlap(labelled):
+    (clip,) = clips(labelled(shuffled(LABELS)))
     both = (LABELS[0] == LABELS[1]) & (LABELS[0] > 0)
     assert np.mean(clip.labels[0][both] == clip.labels[1][both]) > 0.95
     assert not clip.knows_births
 
 
-def test_cells_and_frames_that_were_not_outlined_are_not_background(lesson):
+def test_cells_and_frames_that_were_not_outlined_are_not_background(labelled):
     labels = np.zeros_like(LABELS)
     labels[1], labels[3] = LABELS[1], LABELS[3] * (LABELS[3] % 3 == 0)
-    (clip,) = footage(lesson(labels))
+    (clip,) = clips(labelled(labels))
     assert np.array_equal(clip.labels[1] == 0, LABELS[1] == 0)
     assert (clip.labels[2] == UNKNOWN).all()
     assert np.mean(clip.labels[3][(LABELS[3] > 0) & (labels[3] == 0)] == UNKNOWN) > 0.85
 
 
-def test_markers_alone_get_the_model_s_outlines(lesson, tmp_path):
+def test_markers_alone_get_the_model_s_outlines(labelled, tmp_path):
     for file in (tmp_path / "truth" / "SEG").iterdir():
         file.unlink()
-    (clip,) = footage(lesson(truth=True))
+    (clip,) = clips(labelled(truth=True))
     assert clip.guessed == set(range(8))
     assert np.mean(np.array(clip.labels)[LABELS > 0] == LABELS[LABELS > 0]) > 0.8
 
 
-def test_with_no_labels_the_model_s_sure_tracks_are_the_lesson(lesson):
-    taught = lesson()
-    (clip,) = footage(taught)
+def test_with_no_labels_the_model_s_sure_tracks_are_the_lesson(labelled):
+    taught = labelled()
+    (clip,) = clips(taught)
     labels = np.array(clip.labels)
     assert taught.self_taught and (labels > 0).sum() > 0.2 * (LABELS > 0).sum()
     assert np.mean(LABELS[labels > 0] > 0) > 0.8 and np.mean(labels[LABELS > 0] == 0) < 0.1
@@ -135,12 +137,17 @@ def test_a_still_becomes_a_clip_whose_cells_move_and_divide():
     assert mother in clip.labels[t - 1] and mother not in clip.labels[t]
 
 
-def test_training_learns_the_user_s_kind_of_outline(lesson, tmp_path):
+def test_training_learns_the_user_s_kind_of_outline(labelled, tmp_path):
     import cv2
 
     wide = np.stack([cv2.dilate(frame, np.ones((5, 5), np.uint8)) for frame in LABELS])
     outcome = train(
-        [lesson(wide)], GENERAL, Preprocess(), replace(QUICK, steps=80), tmp_path / "c.pt", 1
+        [labelled(wide)],
+        GENERAL,
+        PreprocessParams(),
+        replace(QUICK, steps=80),
+        tmp_path / "c.pt",
+        1,
     )
     assert outcome.after > outcome.before + 0.03
     assert not np.array_equal(
@@ -148,20 +155,20 @@ def test_training_learns_the_user_s_kind_of_outline(lesson, tmp_path):
     )
 
 
-def test_outlines_that_are_too_tight_are_widened(lesson, tmp_path):
+def test_outlines_that_are_too_tight_are_widened(labelled, tmp_path):
     tight, still = (
         GENERAL.widened(-1.5),
         replace(QUICK, steps=1, learning_rate=1e-9, final_learning_rate=0),
     )
     outcome = train(
-        [lesson(LABELS)], replace(tight, glow=0), Preprocess(), still, tmp_path / "c.pt", 1
+        [labelled(LABELS)], replace(tight, glow=0), PreprocessParams(), still, tmp_path / "c.pt", 1
     )
     assert outcome.after > outcome.before
 
 
-def test_the_better_model_is_kept(lesson, tmp_path):
+def test_the_better_model_is_kept(labelled, tmp_path):
     ruinous = replace(QUICK, steps=10, learning_rate=0.5)
-    outcome = train([lesson(LABELS)], GENERAL, Preprocess(), ruinous, tmp_path / "c.pt", 1)
+    outcome = train([labelled(LABELS)], GENERAL, PreprocessParams(), ruinous, tmp_path / "c.pt", 1)
     assert outcome.after < outcome.before
     np.testing.assert_equal(outcome.model.weights, GENERAL.weights)
 
@@ -174,7 +181,7 @@ def test_steps_give_the_same_weights_on_any_cores_and_after_an_interruption(
         (tmp_path / part).mkdir()
         tifffile.imwrite(tmp_path / part / "a.tif", image)
     params = replace(QUICK, steps=10, start=None, device=device)
-    batches = Batches(Generalist({tmp_path: 1}, params), params, 2)
+    batches = Batches(GeneralClips({tmp_path: 1}, params), params, 2)
     monkeypatch.setattr("celltrail.network.fit.CHECKPOINT_SECONDS", 0)
 
     def weights(checkpoint, threads, stop=None):

@@ -24,7 +24,7 @@ from running import (
 )
 
 import celltrail
-from celltrail.simulate.truth import save
+from celltrail.training.simulate.export import save
 
 MOVIE = {"name": "a", "path": "frames", "diameter": 24, "tile": {"region": 100, "block": 0.01}}
 CHANGES = {
@@ -101,7 +101,7 @@ def test_an_edited_or_added_frame_reruns_everything(done, name):
 
 
 def test_changed_weights_rerun_what_depends_on_them(tmp_path):
-    from celltrail.model import Model
+    from celltrail.network.model import Model
 
     model = Model.load("general")
     model.save(tmp_path / "m.safetensors")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from celltrail.api import Result, load, track
-    from celltrail.errors import InputError
+    from celltrail.core.errors import InputError
 
 __all__ = ["InputError", "Result", "load", "track"]
 __version__ = "0.1.0"

@@ -9,7 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from celltrail.errors import InputError
+from celltrail.core.errors import InputError
+
+UNUSED = {
+    "truth": "To score a movie, use `celltrail run --truth`.",
+    "labels": "To train, use `celltrail train --labels`; to link outlines as they are, pass `masks`.",
+    "path": "Give the file as the first argument.",
+    "name": "It writes no folder.",
+    "group": "To compare groups, list the movies in a sheet.",
+}
+FOR_FILES = {"position": "An array is one position."}
+"""A movie's settings that `track` refuses, always and for an array, with what to do instead."""
 
 
 @dataclass
@@ -75,29 +85,31 @@ def track(movie: Any, *, masks: Any = None, threads: int | None = None, **settin
     `masks` are outlines made elsewhere, as an array or a path. `settings` are those of a movie in
     config.yaml: `diameter=26`, `axes="TCYX"`, `model="mine.safetensors"`, `cluster={"bandwidth": 0.2}`.
     """
-    from celltrail import driver, measure
-    from celltrail.config.check import checked, section
-    from celltrail.config.schema import MOVIE
-    from celltrail.corrections import read_corrections
-    from celltrail.model import DEFAULT, Model
-    from celltrail.network.predict import Predictor
-    from celltrail.params import STAGES, Stages
-    from celltrail.prepare import prepare
-    from celltrail.readers import Movie
-    from celltrail.readers.labels import Labels
-    from celltrail.readers.source import Source
-    from celltrail.stages.lineage import lineage
+    from celltrail.core.params import STAGES, StageParams
+    from celltrail.io.corrections import read_corrections
+    from celltrail.io.readers.labels import Labels
+    from celltrail.io.readers.movie import Movie
+    from celltrail.io.readers.raw import RawArray
+    from celltrail.measure.tables import cell_table, track_table
+    from celltrail.network.model import DEFAULT
+    from celltrail.pipeline.run import Run
+    from celltrail.project.check import checked
+    from celltrail.project.settings import MOVIE, section
 
-    def source(array: Any) -> Source:
-        return Source.of(array if hasattr(array, "shape") else np.asarray(array))
+    def source(array: Any) -> RawArray:
+        return RawArray.of(array if hasattr(array, "shape") else np.asarray(array))
 
+    is_file = isinstance(movie, str | Path)
+    for key, instead in (UNUSED if is_file else UNUSED | FOR_FILES).items():
+        if settings.get(key) is not None:
+            raise InputError(f"`track` has no use for `{key}`. {instead}")
     settings = checked(settings | {"path": "array"}, MOVIE)
-    params = Stages.of({name: section(name, {}, settings) for name in STAGES})
+    params = StageParams.of({name: section(name, {}, settings) for name in STAGES})
     options = {
         key: settings.get(key)
         for key in ("axes", "channel", "frames", "crop", "pixel_size", "frame_interval")
     }
-    if isinstance(movie, str | Path):
+    if is_file:
         opened = Movie.open(movie, settings.get("position"), **options)
     else:
         opened = Movie(source(movie), "The array", **options)
@@ -110,29 +122,22 @@ def track(movie: Any, *, masks: Any = None, threads: int | None = None, **settin
         )
     corrections = read_corrections(settings["corrections"]) if "corrections" in settings else []
 
-    threads, model = (
-        threads or min(os.cpu_count() or 1, 8),
-        Model.load(settings.get("model", DEFAULT)),
-    )
-    prepared = prepare(opened, model, params.preprocess, settings.get("diameter"), given, threads)
-    found = driver.run(prepared, Predictor(model, params.embed), params, given, threads)
-    result = lineage(
-        found,
-        prepared.geometry,
-        opened.window,
-        params.lineage,
+    result = Run(
+        opened,
+        params,
+        settings.get("model", DEFAULT),
+        settings.get("diameter"),
+        given,
         settings.get("border", 0),
-        given is not None,
         corrections,
-    )
+        threads or min(os.cpu_count() or 1, 8),
+    ).lineage()
     for problem in result.problems:
         warnings.warn(problem, stacklevel=2)
     labels = np.empty((opened.count, *opened.shape), np.int32)
     for i, t in enumerate(result.frames):
         labels[i] = opened.cropped(result.labels(t))
-    tables = (
-        pd.DataFrame(table(result, opened)) for table in (measure.cell_table, measure.track_table)
-    )
+    tables = (pd.DataFrame(table(result, opened)) for table in (cell_table, track_table))
     return Result(
         labels, next(tables), next(tables), origin=(opened.window.first, *opened.window.origin)
     )

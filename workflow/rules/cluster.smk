@@ -4,7 +4,7 @@ rule cluster:
         frames=rules.preprocess.output.frames,
         fields=rules.embed.output.fields,
     output:
-        found=directory(WORK / "cluster" / "{region}-{block}.zarr"),
+        found=directory(store_path(WORK, "cluster", "{region}", "{block}")),
     log:
         LOGS / "cluster-{region}-{block}.log",
     conda:
@@ -14,7 +14,7 @@ rule cluster:
         mem_mb=doubling(600),
         runtime=minutes,
     params:
-        section=section("cluster"),
-        code=version("stages.cluster", "store"),
+        sections=section("cluster"),
+        code=stage_version("cluster"),
     script:
-        "../scripts/cluster.py"
+        "../scripts/stage.py"

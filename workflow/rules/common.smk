@@ -12,11 +12,12 @@ min_version("9.0")
 ROOT = Path(str(workflow.current_basedir)).parents[1]
 sys.path.append(str(ROOT / "workflow"))
 
-from celltrail import lock
-from celltrail.config.project import DEMO_HEADER, Project
-from celltrail.config.versions import version
-from celltrail.errors import InputError
-from celltrail.jobs import ALLOCATOR, cancel_timers, skip_last_collections
+from celltrail.core.errors import InputError
+from celltrail.pipeline.run import store_path
+from celltrail.project import lock
+from celltrail.project.jobs import ALLOCATOR
+from celltrail.project.project import DEMO_HEADER, Project
+from celltrail.project.versions import stage_version, version
 
 
 configfile: "config.yaml" if Path("config.yaml").exists() else ROOT / "config.yaml"
@@ -34,7 +35,6 @@ def plainly(function, *arguments):
 project = plainly(Project, config)
 
 os.environ.update(ALLOCATOR)
-skip_last_collections()
 ENV = "../../envs/celltrail.yaml"
 RESULT = project.results / "{movie}"
 WORK = project.work / "{movie}"
@@ -55,20 +55,12 @@ onstart:
     plainly(lock.acquire, Path(".snakemake"))
 
 
-onsuccess:
-    cancel_timers()
-
-
-onerror:
-    cancel_timers()
-
-
 def movie(wildcards):
     return project.movies[wildcards.movie]
 
 
 def section(name):
-    return lambda wildcards: movie(wildcards).sections[name]
+    return lambda wildcards: {name: movie(wildcards).sections[name]}
 
 
 def field(name, default=None):
@@ -94,11 +86,6 @@ def units(wildcards):
 
 def model(wildcards):
     return project.models.param(movie(wildcards).fields.get("model"))
-
-
-def block_frames(wildcards):
-    block = movie(wildcards).blocks[int(wildcards.block)]
-    return [block.start, block.stop]
 
 
 def trained(name):

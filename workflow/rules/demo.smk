@@ -12,6 +12,6 @@ rule demo:
         runtime=10,
     params:
         header=DEMO_HEADER,
-        code=version("simulate.truth"),
+        code=version("training.simulate.export"),
     script:
         "../scripts/demo.py"

@@ -3,9 +3,9 @@ rule embed:
     input:
         trained_model,
         frames=rules.preprocess.output.frames,
-        regions=rules.tile.output.regions,
+        plan=rules.tile.output.plan,
     output:
-        fields=directory(WORK / "embed" / "{region}-{block}.zarr"),
+        fields=directory(store_path(WORK, "embed", "{region}", "{block}")),
     log:
         LOGS / "embed-{region}-{block}.log",
     conda:
@@ -16,9 +16,8 @@ rule embed:
         runtime=minutes,
         gpu=lambda wildcards: gpus(movie(wildcards).sections["embed"]["device"]),
     params:
-        section=section("embed"),
-        block=block_frames,
+        sections=section("embed"),
         model=model,
-        code=version("stages.embed", "store"),
+        code=stage_version("embed"),
     script:
-        "../scripts/embed.py"
+        "../scripts/stage.py"

@@ -3,6 +3,7 @@ rule evaluate:
     input:
         recipe,
         prerequisites,
+        frames=rules.preprocess.output.frames,
         lineage=rules.lineage.output.lineage,
     output:
         scores=RESULT / "scores.json",
@@ -16,7 +17,7 @@ rule evaluate:
         runtime=minutes,
     params:
         truth=file("truth"),
-        code=version("truth"),
+        code=version("evaluate.scores"),
     script:
         "../scripts/evaluate.py"
 
@@ -27,6 +28,7 @@ rule tune:
         recipe,
         prerequisites,
         frames=rules.preprocess.output.frames,
+        plan=rules.tile.output.plan,
         fields=lambda wildcards: stores("embed", wildcards),
     output:
         config=RESULT / "tuned.yaml",
@@ -40,12 +42,11 @@ rule tune:
         runtime=lambda wildcards, attempt: 10 * minutes(wildcards, attempt),
     params:
         sections=lambda wildcards: movie(wildcards).sections,
-        regions=lambda wildcards: movie(wildcards).regions,
         border=field("border", 0),
         truth=file("truth"),
         masks=file("masks"),
         source=source_of_masks,
-        code=version("tune"),
+        code=version("evaluate.tune", "pipeline.run"),
     script:
         "../scripts/tune.py"
 

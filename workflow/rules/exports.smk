@@ -61,7 +61,7 @@ rule tables:
     params:
         source=source,
         units=units,
-        code=version("measure", "exports.tables"),
+        code=version("measure.tables", "exports.tables"),
     script:
         "../scripts/tables.py"
 

@@ -4,7 +4,7 @@ rule lineage:
         frames=rules.preprocess.output.frames,
         candidates=rules.propagate.output.candidates,
     output:
-        lineage=directory(WORK / "lineage.zarr"),
+        lineage=directory(store_path(WORK, "lineage")),
     log:
         LOGS / "lineage.log",
     conda:
@@ -14,10 +14,9 @@ rule lineage:
         mem_mb=memory(400, 10, 2),
         runtime=minutes,
     params:
-        section=section("lineage"),
+        sections=section("lineage"),
         border=field("border", 0),
-        given=lambda wildcards: "masks" in movie(wildcards).fields,
         corrections=file("corrections"),
-        code=version("stages.lineage", "store"),
+        code=stage_version("lineage"),
     script:
-        "../scripts/lineage.py"
+        "../scripts/stage.py"

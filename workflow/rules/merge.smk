@@ -2,9 +2,10 @@ rule merge:
     """Step 8: join the tiles of one time block."""
     input:
         frames=rules.preprocess.output.frames,
+        plan=rules.tile.output.plan,
         regions=lambda wildcards: stores("cluster", wildcards, wildcards.block),
     output:
-        found=directory(WORK / "merge" / "{block}.zarr"),
+        found=directory(store_path(WORK, "merge", "{block}")),
     log:
         LOGS / "merge-{block}.log",
     conda:
@@ -14,9 +15,9 @@ rule merge:
         mem_mb=memory(300, 30),
         runtime=minutes,
     params:
-        section=section("merge"),
+        sections=section("merge"),
         masks=file("masks"),
         source=source_of_masks,
-        code=version("stages.merge", "store"),
+        code=stage_version("merge"),
     script:
-        "../scripts/merge.py"
+        "../scripts/stage.py"

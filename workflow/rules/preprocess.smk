@@ -25,7 +25,7 @@ rule preprocess:
         prerequisites,
         trained_model,
     output:
-        frames=directory(WORK / "preprocess.zarr"),
+        frames=directory(store_path(WORK, "preprocess")),
     log:
         LOGS / "preprocess.log",
     conda:
@@ -35,11 +35,11 @@ rule preprocess:
         mem_mb=memory(700, 150),
         runtime=minutes,
     params:
-        section=section("preprocess"),
+        sections=section("preprocess"),
         source=source,
         diameter=field("diameter"),
         masks=file("masks"),
         model=model,
-        code=version("prepare", "store"),
+        code=stage_version("preprocess"),
     script:
-        "../scripts/preprocess.py"
+        "../scripts/stage.py"

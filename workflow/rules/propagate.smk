@@ -2,9 +2,10 @@ rule propagate:
     """Step 9: link through time."""
     input:
         frames=rules.preprocess.output.frames,
+        plan=rules.tile.output.plan,
         blocks=lambda wildcards: stores("merge", wildcards),
     output:
-        candidates=directory(WORK / "propagate.zarr"),
+        candidates=directory(store_path(WORK, "propagate")),
     log:
         LOGS / "propagate.log",
     conda:
@@ -14,7 +15,7 @@ rule propagate:
         mem_mb=memory(300, 0, 1),
         runtime=minutes,
     params:
-        section=section("propagate"),
-        code=version("stages.propagate", "store"),
+        sections=section("propagate"),
+        code=stage_version("propagate"),
     script:
-        "../scripts/propagate.py"
+        "../scripts/stage.py"

@@ -74,6 +74,6 @@ rule picture:
         mem_mb=memory(400, 60, 1),
         runtime=minutes,
     params:
-        code=version("pictures"),
+        code=version("report.pictures"),
     script:
         "../scripts/picture.py"

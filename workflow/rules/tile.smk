@@ -1,9 +1,9 @@
 rule tile:
-    """Step 4: plan the tiles of each region."""
+    """Step 4: plan the time blocks, and the tiles of each region."""
     input:
         frames=rules.preprocess.output.frames,
     output:
-        regions=directory(WORK / "tile.zarr"),
+        plan=directory(store_path(WORK, "tile")),
     log:
         LOGS / "tile.log",
     localrule: True
@@ -14,7 +14,7 @@ rule tile:
         mem_mb=200,
         runtime=5,
     params:
-        section=section("tile"),
-        code=version("stages.tile", "store"),
+        sections=section("tile"),
+        code=stage_version("tile"),
     script:
-        "../scripts/tile.py"
+        "../scripts/stage.py"

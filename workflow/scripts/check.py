@@ -1,6 +1,6 @@
-from celltrail.jobs import job
+from celltrail.project.jobs import job
 
 with job(snakemake) as params:
-    from celltrail.errors import InputError
+    from celltrail.core.errors import InputError
 
     raise InputError(params.fault)

@@ -1,8 +1,8 @@
-from celltrail.jobs import job
+from celltrail.project.jobs import job
 
 with job(snakemake) as params:
-    from celltrail.paths import atomic
-    from celltrail.simulate import truth
+    from celltrail.io.paths import atomic
+    from celltrail.training.simulate import export
 
     with atomic(snakemake.output.folder) as folder:
-        truth.save(folder, truth.demo(params.header["count"], tuple(params.header["shape"])))
+        export.save(folder, export.demo(params.header["count"], tuple(params.header["shape"])))

@@ -1,10 +1,10 @@
-from celltrail.jobs import job, open_movie
+from celltrail.project.jobs import job, open_movie
 
 with job(snakemake) as params:
     from pathlib import Path
 
-    from celltrail import store
-    from celltrail.lineage import Lineage
+    from celltrail.core.lineage import Lineage
+    from celltrail.io import store
     from celltrail.training import drafts
 
     lineage = store.read_one(snakemake.input.lineage, Lineage)

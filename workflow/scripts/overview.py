@@ -1,4 +1,4 @@
-from celltrail.jobs import job
+from celltrail.project.jobs import job
 
 with job(snakemake) as params:
     from celltrail.report.overview import write

@@ -1,9 +1,10 @@
-from celltrail.jobs import job
+from celltrail.project.jobs import job
 
 with job(snakemake) as params:
-    from celltrail import pictures, store
-    from celltrail.paths import atomic
+    from celltrail.io import store
+    from celltrail.io.paths import atomic
+    from celltrail.report import pictures
 
-    frames = store.Frames(snakemake.input.frames)
+    frames = store.read_frames(snakemake.input.frames)
     with atomic(snakemake.output.picture) as path:
         pictures.write(path, snakemake.wildcards.stage, frames, list(snakemake.input.stores))

@@ -1,8 +1,8 @@
-from celltrail.jobs import job
+from celltrail.project.jobs import job
 
 with job(snakemake) as params:
     from celltrail.exports import tables
-    from celltrail.paths import atomic
+    from celltrail.io.paths import atomic
 
     movies = zip(params.movies, snakemake.input.tables, strict=True)
     with atomic(snakemake.output.table) as path:

@@ -1,12 +1,12 @@
-from celltrail.jobs import job, open_movie
+from celltrail.project.jobs import job, open_movie
 
 with job(snakemake) as params:
-    from celltrail import store
-    from celltrail.lineage import Lineage
+    from celltrail.core.lineage import Lineage
+    from celltrail.io import store
     from celltrail.report.movie import write
 
     lineage = store.read_one(snakemake.input.lineage, Lineage)
-    frames = store.Frames(snakemake.input.frames)
+    frames = store.read_frames(snakemake.input.frames)
     write(
         snakemake.output.page,
         snakemake.output.summary,

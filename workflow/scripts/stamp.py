@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from celltrail.jobs import job
+from celltrail.project.jobs import job
 
 with job(snakemake):
     stamp = Path(snakemake.output.stamp)

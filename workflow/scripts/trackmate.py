@@ -1,10 +1,10 @@
-from celltrail.jobs import job, open_movie
+from celltrail.project.jobs import job, open_movie
 
 with job(snakemake) as params:
-    from celltrail import store
+    from celltrail.core.lineage import Lineage
     from celltrail.exports import trackmate
-    from celltrail.lineage import Lineage
-    from celltrail.paths import atomic
+    from celltrail.io import store
+    from celltrail.io.paths import atomic
 
     lineage = store.read_one(snakemake.input.lineage, Lineage)
     with atomic(snakemake.output.xml) as path:

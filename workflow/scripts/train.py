@@ -1,9 +1,9 @@
-from celltrail.jobs import job
+from celltrail.project.jobs import job
 
 with job(snakemake) as params:
     from pathlib import Path
 
-    from celltrail.training.job import run
+    from celltrail.project.train_job import run
 
     checkpoints = Path(snakemake.log[0]).parent
     run(params.spec, snakemake.wildcards.model, checkpoints, snakemake.output, snakemake.threads)

@@ -5,18 +5,18 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from celltrail.cli import settings
+from celltrail.cli import options
 from celltrail.cli.arguments import MOVIE_OPTIONS, parser
 from celltrail.cli.launch import launch
-from celltrail.config.project import Project
-from celltrail.errors import InputError
+from celltrail.core.errors import InputError
+from celltrail.project.project import Project
 
 TARGETS = {"drafts": "drafts/frames.txt", "tune": "tuned.yaml"}
 """The file, in each movie's results, that a command asks the workflow for."""
 
 
 def _summarise(project: Project) -> None:
-    from celltrail import store  # zarr is slow to import
+    from celltrail.io import store  # zarr is slow to import
 
     readable = project.readable()
     for folder in readable:
@@ -38,12 +38,12 @@ def _run_here(arguments: Namespace) -> bool:
         raise InputError(
             "Give a movie to track, or run `celltrail init` to make a config.yaml here."
         )
-    options = (getattr(arguments, key) for key in ("out", *MOVIE_OPTIONS))
-    if settings.parameters(arguments) or any(options):
+    given = (getattr(arguments, key) for key in ("out", *MOVIE_OPTIONS))
+    if options.parameters(arguments) or any(given):
         raise InputError(
             "With no MOVIE, all settings come from config.yaml. Make the change there."
         )
-    project = Project(settings.read_config(Path("config.yaml")))
+    project = Project(options.read_config(Path("config.yaml")))
     succeeded = launch(Path(), None, [], arguments.cores, arguments.profile)
     _summarise(project)
     return succeeded
@@ -52,13 +52,13 @@ def _run_here(arguments: Namespace) -> bool:
 def _run(arguments: Namespace) -> bool:
     """By the arguments, in the results' own work folder."""
     command, results = arguments.command, arguments.out or Path("results")
-    config = settings.parameters(arguments) | {"movies": settings.movies(arguments)}
+    config = options.parameters(arguments) | {"movies": options.movies(arguments)}
     config |= {"results": "..", "work": "."}
     # The Snakefile checks all this again; but by then a folder has been made and written in.
     project = Project(config, results, results / "work")
     targets = []
     if command == "train":
-        model = settings.model(arguments, [m.fields["name"] for m in project.movies.values()])
+        model = options.model(arguments, [m.fields["name"] for m in project.movies.values()])
         project.models.add(model)
         config["models"], targets = [model], [project.models.weights(model["name"])]
     elif command in TARGETS:

@@ -4,9 +4,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from celltrail import __version__
-from celltrail.config.schema import MOVIE_FIELDS, OUTPUTS
+from celltrail.project.settings import OUTPUTS, MovieFields
 
-MOVIE_OPTIONS = [key for key in MOVIE_FIELDS if key != "path"]
+MOVIE_OPTIONS = [key for key in MovieFields.model_fields if key != "path"]
 
 
 def parser() -> ArgumentParser:
@@ -28,7 +28,7 @@ def parser() -> ArgumentParser:
             )
             for key in MOVIE_OPTIONS:
                 command.add_argument(
-                    f"--{key.replace('_', '-')}", help=MOVIE_FIELDS[key]["description"]
+                    f"--{key.replace('_', '-')}", help=MovieFields.model_fields[key].description
                 )
         command.add_argument("--out", type=Path, help="folder for the results (default: results)")
         command.add_argument(

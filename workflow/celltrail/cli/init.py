@@ -4,11 +4,11 @@ import csv
 import os
 from pathlib import Path
 
-from celltrail import formats
-from celltrail.config.movies import stem
-from celltrail.config.schema import config_text
-from celltrail.errors import InputError
-from celltrail.readers import folder
+from celltrail.core.errors import InputError
+from celltrail.io import formats
+from celltrail.io.readers import folder
+from celltrail.project.movies import stem
+from celltrail.project.schema import config_text
 
 NOT_MOVIES = ("_gt", "_st", "_res", "_err_seg", "_masks", "_labels")
 

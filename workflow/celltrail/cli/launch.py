@@ -1,74 +1,56 @@
-"""Run the Snakefile in this process, with a progress bar in place of its list of jobs."""
+"""Run the Snakefile in this process."""
 
 import json
-import logging
 import os
-import sys
-from collections import Counter
 from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
+from celltrail.core.errors import InputError
+from celltrail.io.paths import bundled
+from celltrail.project import lock
 
-from celltrail import lock
-from celltrail.paths import bundled
-
-EFFORT = {
-    "train": 200,
-    "tune": 100,
-    "embed": 8,
-    "preprocess": 3,
-    "report": 3,
-    "tables": 2,
-    "ome_zarr": 2,
-    "all": 0,
-}
-"""Roughly how long a rule's job takes, beside 1 for the others."""
+LOGGER = "celltrail"
 
 
-class _Progress(logging.Filter):
-    """Takes Snakemake's log records, and lets through only errors that no job has explained."""
+def _here(targets: list[str], cores: str) -> bool:
+    from snakemake.api import SnakemakeApi
+    from snakemake.settings import types as settings
+    from snakemake.utils import available_cpu_count
+    from snakemake_interface_logger_plugins.settings import LogHandlerSettingsBase
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.bar: tqdm[Any] | None = None
-        self.rules: dict[int, str] = {}
-        self.failed: list[str] = []
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        event, fields = str(getattr(record, "event", "")).lower().rpartition(".")[2], vars(record)
-        if event == "run_info" and "stats" in fields and self.bar is None:
-            jobs = Counter(fields["stats"]) - Counter(total=fields["stats"].get("total", 0))
-            total = sum(EFFORT.get(rule, 1) * count for rule, count in jobs.items())
-            layout = "{percentage:3.0f}% |{bar:24}| {elapsed} so far, {remaining} left  {desc}"
-            self.bar = tqdm(total=max(total, 1), bar_format=layout, smoothing=0, leave=False)
-        elif event == "job_info":
-            self.rules[fields["jobid"]] = fields["rule_name"]
-            if self.bar is not None:
-                self.bar.set_description_str(
-                    " ".join([fields["rule_name"], *list(fields["wildcards"].values())[:1]])
-                )
-        elif event == "job_finished" and self.bar is not None:
-            self.bar.update(EFFORT.get(self.rules.get(fields["job_id"], ""), 1))
-        elif event in ("job_error", "group_error"):
-            self.failed.append(
-                f"{fields.get('rule_name', 'a group')} ({', '.join(map(os.path.abspath, fields.get('log') or []))})"
+    output = settings.OutputSettings(log_handler_settings={LOGGER: LogHandlerSettingsBase()})
+    resources = settings.ResourceSettings(
+        cores=available_cpu_count() if cores == "all" else int(cores)
+    )
+    with SnakemakeApi(output) as api:
+        try:
+            workflow = api.workflow(resources, snakefile=bundled("Snakefile"))
+            workflow.dag(
+                settings.DAGSettings(targets=frozenset(targets), force_incomplete=True)
+            ).execute_workflow(
+                execution_settings=settings.ExecutionSettings(
+                    keep_going=True, lock=False, standalone=True
+                ),
+                scheduling_settings=settings.SchedulingSettings(scheduler="greedy"),
             )
-        return (
-            record.levelno >= logging.ERROR
-            and not self.failed
-            and "CalledProcessError" not in record.getMessage()
-        )
+        except Exception as error:
+            api.print_exception(error)
+            return False
+    return True
 
 
-def _profile(name: str | None) -> list[str]:
-    """Snakemake's option, for any working folder."""
-    if name and os.path.exists(name):
-        name = os.path.abspath(name)
-    elif name == "slurm":
-        name = str(bundled(name))
-    return ["--profile", name] if name else []
+def _by_profile(targets: list[str], cores: str, profile: str) -> bool:
+    """A profile is a file of Snakemake's command-line options, so only its command can read one."""
+    from snakemake.cli import main
+
+    words = [*targets, "--snakefile", str(bundled("Snakefile")), "--cores", cores]
+    words += ["--rerun-incomplete", "--nolock", "--keep-going", "--scheduler", "greedy"]
+    try:
+        main([*words, "--logger", LOGGER, "--profile", profile])
+    except SystemExit as stop:
+        return not stop.code
+    return True
 
 
 def launch(
@@ -79,25 +61,19 @@ def launch(
     profile: str | None,
 ) -> bool:
     """Whether all jobs succeeded. With no `config`, the folder's config.yaml is used."""
-    from snakemake.cli import args_to_api, parse_args
-    from snakemake.logging import logger
-
+    if cores != "all" and not (cores.isdecimal() and int(cores)):
+        raise InputError(f"--cores takes a whole number from 1, or `all`, not `{cores}`.")
+    profile = profile or os.environ.get("SNAKEMAKE_PROFILE")
+    if profile and os.path.exists(profile):
+        profile = os.path.abspath(profile)
+    elif profile == "slurm":
+        profile = str(bundled(profile))
     # In place of Snakemake's own lock, which outlives a run that is killed.
     lock.acquire(folder / ".snakemake")
     if config is not None:
         (folder / "config.yaml").write_text(
             json.dumps(config, indent=1, ensure_ascii=False), "utf-8"
         )
-    progress = _Progress()
-    logger.addFilter(progress)
-    words = [*map(str, targets), "--snakefile", str(bundled("Snakefile")), "--cores", cores]
-    words += ["--rerun-incomplete", "--nolock", "--keep-going", "--scheduler", "greedy"]
-    words += _profile(profile)
+    names = list(map(str, targets))
     with chdir(folder):
-        parser, arguments = parse_args(words)
-        succeeded = args_to_api(arguments, parser)
-    if progress.bar is not None:
-        progress.bar.close()
-    if not succeeded and progress.failed:
-        print(f"celltrail: failed: {'; '.join(dict.fromkeys(progress.failed))}", file=sys.stderr)
-    return bool(succeeded)
+        return _by_profile(names, cores, profile) if profile else _here(names, cores)

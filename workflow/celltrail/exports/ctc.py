@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from celltrail.errors import InputError
-from celltrail.lineage import Lineage, chain_heads, same_track
-from celltrail.streams import map_ahead
+from celltrail.core.errors import InputError
+from celltrail.core.indexing import pick
+from celltrail.core.lineage import Lineage, chain_heads, same_track
+from celltrail.core.streams import map_ahead
 
 MAX_LABEL = 65535
 
@@ -27,9 +28,7 @@ def segments(lineage: Lineage) -> tuple[np.ndarray, np.ndarray]:
     )[heads]
     first = np.unique(labels, return_index=True)[1]
     last = frames[first] + np.bincount(labels)[1:] - 1
-    return labels, np.stack(
-        [labels[first], frames[first], last, np.append(labels, 0)[source[first]]], 1
-    )
+    return labels, np.stack([labels[first], frames[first], last, pick(labels, source[first], 0)], 1)
 
 
 def write(folder: Path, lineage: Lineage, threads: int = 1) -> None:

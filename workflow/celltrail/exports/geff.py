@@ -7,9 +7,9 @@ import numpy as np
 from geff.core_io import write_arrays
 from geff_spec import Axis, DisplayHint, GeffMetadata, RelatedObject
 
+from celltrail.core.lineage import Lineage
 from celltrail.exports.ome_zarr import LABELS
-from celltrail.lineage import Lineage
-from celltrail.readers import Movie
+from celltrail.io.readers.movie import Movie
 
 
 def _properties(**columns: np.ndarray) -> Any:
@@ -63,7 +63,8 @@ def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None
         _properties(
             t=cells["frame"],
             root=lineage.families()[0][cells["track"] - 1],
-            **{name: cells[name] for name in ("y", "x", "area", "track", "filled")},
+            **cells.coordinates(),
+            **{name: cells[name] for name in ("area", "track", "filled")},
         ),
         np.stack([cells["source"][linked].astype(np.uint64), nodes[linked]], 1),
         _properties(confidence=cells["confidence"][linked]),

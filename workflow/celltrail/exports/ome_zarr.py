@@ -7,8 +7,8 @@ import numpy as np
 import zarr
 from zarr.codecs import BloscCodec
 
-from celltrail.lineage import Lineage
-from celltrail.readers import Movie
+from celltrail.core.lineage import Lineage
+from celltrail.io.readers.movie import Movie
 
 LABELS = "labels/tracks"
 CHUNK_PIXELS = 1 << 22

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from celltrail.table import Table
+from celltrail.core.table import Table
 
 ROWS_AT_ONCE = 50_000
 

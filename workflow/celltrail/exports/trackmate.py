@@ -5,9 +5,9 @@ from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
-from celltrail.lineage import Lineage
-from celltrail.outlines import polygons
-from celltrail.readers import Movie
+from celltrail.core.lineage import Lineage
+from celltrail.core.outlines import polygons
+from celltrail.io.readers.movie import Movie
 
 FEATURES = {
     "Spot": {
@@ -58,9 +58,9 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
             rows = cells.rows(t)
             file.write(f'<SpotsInFrame frame="{t}">\n')
             columns = (
-                cells[name][rows].tolist() for name in ("y", "x", "area", "track", "quality")
+                cells[name][rows].tolist() for name in ("centre", "area", "track", "quality")
             )
-            for row, y, x, area, track, quality, outline in zip(
+            for row, (y, x), area, track, quality, outline in zip(
                 rows.tolist(), *columns, polygons(cells.masks.take(rows), 0.7), strict=True
             ):
                 corners = ((outline - (x, y)) * size).ravel().tolist()

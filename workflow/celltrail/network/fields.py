@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from celltrail import heads
-from celltrail.frames import EMBEDDING_STEPS, HEAD_STEPS, LOGIT_STEPS, Field
+from celltrail.core import heads
+from celltrail.core.frames import EMBEDDING_STEPS, HEAD_STEPS, LOGIT_STEPS, Field
 from celltrail.network.hourglass import Output, at
 
 LEAST_LOGIT = -1.5
@@ -49,11 +49,11 @@ def fields(
     )
     points = is_point.flatten().nonzero()[:, 0]
     embedding = F.normalize(at(output.embedding, points).float())
-    values = (
-        embedding.new_zeros(len(points), heads.COUNT)
-        if output.heads is None
-        else at(output.heads, points).float()
-    )
+    if output.heads is None:
+        values = embedding.new_zeros(len(points), heads.COUNT)
+        values[:, [heads.NEWBORN, heads.DIVIDING]] = heads.UNSEEN
+    else:
+        values = at(output.heads, points).float()
     logits, are_points, *columns = _on_host(
         logit,
         is_point,
@@ -69,8 +69,8 @@ def fields(
             grid,
             logits[i, :height, :width],
             are_points[i, : -(-height // grid), : -(-width // grid)],
-            embeddings.T,
-            told.T,
+            embeddings,
+            told,
             pixels,
             glow,
         )

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,13 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
+from celltrail.core.params import TrainParams
 from celltrail.network.device import pick_device
 from celltrail.network.hourglass import StackedHourglass, State
 from celltrail.network.loss import Targets, total_loss
 from celltrail.network.optimiser import Muon
-from celltrail.params import Train
 
-Batches = Callable[[int, int], tuple[np.ndarray, dict[str, np.ndarray]]]
+ShardMaker = Callable[[int, int], tuple[np.ndarray, dict[str, np.ndarray]]]
 """(step, shard) to clips of shape (frame, clip, y, x) and the fields of `Targets`, as numpy."""
 
 CHECKPOINT_SECONDS = 20
@@ -29,13 +30,13 @@ NORM_SHARE = 0.2
 batches of a few unlike clips would otherwise train it for statistics it never meets again."""
 
 
-def learning_rate(progress: float, step: int, params: Train) -> float:
+def learning_rate(progress: float, step: int, params: TrainParams) -> float:
     warm = min(1.0, (step + 1) / 30)
     last = params.final_learning_rate
     return warm * (last + (params.learning_rate - last) * min(1.0, (1 - progress) / 0.7))
 
 
-def _optimisers(net: nn.Module, params: Train, dtype: torch.dtype) -> list[Any]:
+def _optimisers(net: nn.Module, params: TrainParams, dtype: torch.dtype) -> list[Any]:
     if params.optimiser == "adam":
         return [torch.optim.Adam(net.parameters(), params.learning_rate)]
     named = list(net.named_parameters())
@@ -50,7 +51,7 @@ def _optimisers(net: nn.Module, params: Train, dtype: torch.dtype) -> list[Any]:
 class _Steps(Dataset[Any]):
     """Each step's shards."""
 
-    def __init__(self, batches: Batches, shards: int) -> None:
+    def __init__(self, batches: ShardMaker, shards: int) -> None:
         self.batches, self.shards = batches, shards
 
     def __getitem__(self, step: int) -> list[Any]:
@@ -59,8 +60,8 @@ class _Steps(Dataset[Any]):
 
 def fit(
     net: StackedHourglass,
-    batches: Batches,
-    params: Train,
+    batches: ShardMaker,
+    params: TrainParams,
     checkpoint: Path,
     threads: int,
     losses: list[float],
@@ -135,11 +136,8 @@ def fit(
                 shards = list(map(gradients, count(), next(ahead)))
             else:
                 shards = list(pool.map(gradients, range(params.shards)))
-            totals = [torch.zeros_like(weight) for weight in weights]
-            for _, parts in shards:
-                torch._foreach_add_(totals, parts)
-            for weight, total in zip(weights, totals, strict=True):
-                weight.grad = total
+            for weight, *parts in zip(weights, *(parts for _, parts in shards), strict=True):
+                weight.grad = reduce(Tensor.add_, parts, torch.zeros_like(weight))
             if math.isfinite(nn.utils.clip_grad_norm_(weights, 2.0, foreach=True)):
                 for optimiser in optimisers:
                     for group in optimiser.param_groups:

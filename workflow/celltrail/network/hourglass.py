@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from celltrail import heads
-from celltrail.params import Network
+from celltrail.core import heads
+from celltrail.core.params import NetworkParams
 
 State = dict[nn.Module, Tensor]
 """What each module remembers of the frames so far, as (clip, channel, y, x). Empty at the start."""
@@ -58,7 +58,7 @@ class Block(nn.Module):
 class ConvGRU(nn.Module):
     """h' = h + z (f(W x + U (r h)) - h), with gates z and r computed from x and h."""
 
-    def __init__(self, channels: int, sizes: Network) -> None:
+    def __init__(self, channels: int, sizes: NetworkParams) -> None:
         super().__init__()
         k = sizes.gate_kernel
         self.from_input = nn.Conv2d(channels, 3 * channels, k, padding=k // 2)
@@ -91,7 +91,7 @@ class ConvGRU(nn.Module):
 class Hourglass(nn.Module):
     """One level of an hourglass, holding the levels below it."""
 
-    def __init__(self, inputs: int, outputs: int, sizes: Network, level: int = 0) -> None:
+    def __init__(self, inputs: int, outputs: int, sizes: NetworkParams, level: int = 0) -> None:
         super().__init__()
         width = sizes.filters[level]
         self.down = Block(inputs, width, sizes.norm)
@@ -130,7 +130,7 @@ class Head(nn.Module):
 
 
 class StackedHourglass(nn.Module):
-    def __init__(self, sizes: Network) -> None:
+    def __init__(self, sizes: NetworkParams) -> None:
         super().__init__()
         self.sizes = sizes
         width = sizes.filters[0]

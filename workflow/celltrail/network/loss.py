@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from celltrail import heads
+from celltrail.core import heads
 from celltrail.network.hourglass import Output, at
 
 EMBEDDING_WEIGHT = 0.6

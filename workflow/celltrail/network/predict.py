@@ -1,22 +1,22 @@
 """The network at inference: folded norms, channels-last, low precision, state kept between frames."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from celltrail import intensity
-from celltrail.frames import Field
-from celltrail.model import Model
+from celltrail.core import intensity
+from celltrail.core.frames import Field
+from celltrail.core.params import EmbedParams
 from celltrail.network.device import pick_device
 from celltrail.network.fields import fields
 from celltrail.network.graphs import Graphed, Step
 from celltrail.network.hourglass import Block, Output, State
+from celltrail.network.model import Model
 from celltrail.network.weights import build
-from celltrail.params import Embed
 
 
 @contextmanager
@@ -63,10 +63,22 @@ class _Fused(nn.Module):
         )
 
 
+def fused(block: Block) -> nn.Module:
+    """The faster form of a folded block; or, since that needs torch's private calls, the block
+    itself where this torch lacks them or they give something else."""
+    weight = block.conv.weight
+    probe = weight.new_ones(1, weight.shape[1], 4, 4).contiguous(memory_format=torch.channels_last)
+    with suppress(AttributeError, RuntimeError, TypeError), torch.no_grad():
+        faster = _Fused(block)
+        if torch.allclose(faster(probe), block(probe), 0.05, 0.05):
+            return faster
+    return block
+
+
 class Predictor:
     """Each call uses one thread, so results do not depend on the cores; on a CPU, calls may run side by side."""
 
-    def __init__(self, model: Model, params: Embed) -> None:
+    def __init__(self, model: Model, params: EmbedParams) -> None:
         self.device, self.dtype = pick_device(params.device)
         # On a CPU, a tile at a time stays in the cache.
         self.batch = params.batch if self.device.type == "cuda" else 1
@@ -77,10 +89,10 @@ class Predictor:
                 module.fold()
         self.net.to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         cpu_bfloat16 = self.device.type == "cpu" and self.dtype == torch.bfloat16
-        if cpu_bfloat16 and torch.backends.mkldnn.is_available():
+        if cpu_bfloat16:
             for name, module in list(self.net.named_modules()):
                 if isinstance(module, Block):
-                    self.net.set_submodule(name, _Fused(module))
+                    self.net.set_submodule(name, fused(module))
 
     @torch.inference_mode()
     @_one_thread()

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from celltrail.model import Model
 from celltrail.network.hourglass import StackedHourglass
+from celltrail.network.model import Model
 
 
 def build(model: Model, seed: int = 0) -> StackedHourglass:

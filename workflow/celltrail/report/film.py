@@ -6,13 +6,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from celltrail import store
-from celltrail.frames import Cells
-from celltrail.lineage import Lineage
-from celltrail.outlines import polygons
+from celltrail.core.cells import Cells
+from celltrail.core.frames import Frames
+from celltrail.core.lineage import Lineage
+from celltrail.core.outlines import polygons
+from celltrail.core.table import Table, take
 from celltrail.report.page import packed
 from celltrail.stages.preprocess import spread
-from celltrail.table import Table, take
 
 IMAGE_BYTES = 9_000_000
 MAX_CELLS = 150_000
@@ -62,14 +62,15 @@ def _packed_cells(cells: Cells, diameter: float) -> dict[str, Any]:
     """Their columns, and their outlines' corners relative to their centres."""
     outlines = list(polygons(cells.masks, max(0.7, diameter / 60)))
     counts = np.array([len(outline) for outline in outlines], int)
-    centres = np.repeat(np.rint(cells.centres()[:, ::-1]), counts, 0)
-    return {name: packed(cells[name], dtype) for name, dtype in COLUMNS.items()} | {
+    centres = np.repeat(np.rint(cells["centre"][:, ::-1]), counts, 0)
+    columns = cells.table | cells.coordinates()
+    return {name: packed(columns[name], dtype) for name, dtype in COLUMNS.items()} | {
         "corner_count": packed(counts, "<i4"),
         "corners": packed(np.concatenate([np.zeros((0, 2)), *outlines]) - centres, "<i2"),
     }
 
 
-def film(lineage: Lineage, frames: store.Frames, doubts: Table) -> tuple[dict[str, Any], Table]:
+def film(lineage: Lineage, frames: Frames, doubts: Table) -> tuple[dict[str, Any], Table]:
     """The page's frames and cells; and the doubts that they can show, with the page's cell numbers."""
     count, cells, first = len(lineage.frames), lineage.cells, int(lineage.frames[0])
     samples = np.stack([frame.image for frame in frames.read(spread(count, 3))])

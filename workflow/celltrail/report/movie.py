@@ -9,17 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from celltrail import __version__, measure, store
-from celltrail.corrections import COLUMNS, read_corrections
-from celltrail.lineage import BEGINNINGS, FATES, Lineage
-from celltrail.model import Model
-from celltrail.params import Preprocess
-from celltrail.paths import atomic
-from celltrail.readers import Movie
-from celltrail.report import review, verdict
+from celltrail import __version__
+from celltrail.core.frames import Frames
+from celltrail.core.lineage import BEGINNINGS, FATES, Lineage
+from celltrail.core.params import PreprocessParams
+from celltrail.core.table import Table
+from celltrail.evaluate import verdict
+from celltrail.io.corrections import COLUMNS, read_corrections
+from celltrail.io.paths import atomic
+from celltrail.io.readers.movie import Movie
+from celltrail.measure.tables import steps, track_table
+from celltrail.network.model import Model
+from celltrail.report import review
 from celltrail.report.film import film
 from celltrail.report.page import listed, packed, write_page
-from celltrail.table import Table
 
 LIBRARIES = ("torch", "numpy", "scipy", "numba", "zarr", "snakemake")
 SCRIPTS = ["film.js", "viewer.js", "trees.js", "fixes.js", "review.js", "movie.js"]
@@ -70,7 +73,7 @@ def _summary(
 ) -> dict[str, Any]:
     """What the movie's page and the page of all movies both show."""
     cells, units = lineage.cells, _units(movie)
-    speed = np.divide(*measure.steps(lineage)) * units["speed"][0]
+    speed = np.divide(*steps(lineage)) * units["speed"][0]
     area = cells["area"] * units["area"][0]
     cycles, divided = tracks["cycle_time"] * units["time"][0], tracks["fate"] == "divided"
     by_frame = [cells.rows(t) for t in lineage.frames]
@@ -113,7 +116,9 @@ def _packed_tracks(tracks: Table) -> dict[str, Any]:
 
 def _provenance(about: dict[str, Any]) -> dict[str, Any]:
     """With the values that the model supplied, the libraries' versions, and no folders."""
-    used = Model.load(about["model"]).complete(Preprocess(**about["parameters"]["preprocess"]))
+    used = Model.load(about["model"]).complete(
+        PreprocessParams(**about["parameters"]["preprocess"])
+    )
     installed = {
         name: found.version for name in LIBRARIES for found in metadata.distributions(name=name)
     }
@@ -132,18 +137,18 @@ def write(
     page: str,
     summary: str,
     lineage: Lineage,
-    frames: store.Frames,
+    frames: Frames,
     movie: Movie,
     about: dict[str, Any],
     corrections: str | None,
 ) -> None:
-    tracks, pixels = measure.track_table(lineage, movie), frames.geometry.diameter
+    tracks, pixels = track_table(lineage, movie), frames.geometry.diameter
     shared = _summary(lineage, tracks, movie, pixels, "masks" in about)
     with atomic(summary) as partial:
         partial.write_text(json.dumps(shared))
 
     lines = read_corrections(corrections) if corrections else []
-    origin = frames.attributes["diameter_from"].replace("masks", "from the masks")
+    origin = frames.diameter_from.replace("masks", "from the masks")
     diameter = f"{pixels:.0f} px, {origin}"
     identity = f"{about['name']}\n{Path(movie.where).resolve()}"
     pictures, doubts = film(lineage, frames, review.queue(lineage))

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from celltrail.paths import atomic
+from celltrail.io.paths import atomic
 
 ASSETS = Path(__file__).with_name("assets")
 

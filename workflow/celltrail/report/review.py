@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from celltrail.lineage import Lineage
-from celltrail.table import Table, take
+from celltrail.core.lineage import Lineage
+from celltrail.core.table import Table, take
 
 SURE = 0.9
 LENGTH = 200

@@ -4,14 +4,18 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from celltrail.frames import Field, Frame
+from celltrail.core.frames import Field, Frame
+from celltrail.core.params import EmbedParams
 from celltrail.network.hourglass import State
 from celltrail.network.predict import Predictor
-from celltrail.params import Embed
 
 
 def embed(
-    frames: Iterable[Frame], tiles: np.ndarray, network: Predictor, params: Embed, first: int = 0
+    frames: Iterable[Frame],
+    tiles: np.ndarray,
+    network: Predictor,
+    params: EmbedParams,
+    first: int = 0,
 ) -> Iterator[Field]:
     """A field for each tile of each frame from `first` on; earlier frames only warm the state up.
 

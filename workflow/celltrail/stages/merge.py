@@ -7,22 +7,25 @@ from operator import attrgetter
 
 import numpy as np
 
-from celltrail.frames import EVIDENCE, Cells, Found, Geometry, renumber
-from celltrail.masks import Masks
-from celltrail.params import Merge
-from celltrail.table import stack, take
+from celltrail.core.cells import EVIDENCE, Cells, FrameCells
+from celltrail.core.geometry import Geometry
+from celltrail.core.indexing import pair_keys, pick
+from celltrail.core.links import renumber
+from celltrail.core.masks import Masks
+from celltrail.core.params import MergeParams
+from celltrail.core.table import stack, take
 
 
-def _same_cells(tiles: Sequence[Found], least: float) -> Iterator[tuple[int, int]]:
+def _same_cells(tiles: Sequence[FrameCells], least: float) -> Iterator[tuple[int, int]]:
     """Pairs of rows, counted through all tiles, that are one cell seen twice."""
     firsts = np.cumsum([0] + [len(tile.cells) for tile in tiles])
     boxes = [tile.cells.masks.boxes() for tile in tiles]
-    bounds = {i: (box[:, :2].min(0), box[:, 2:].max(0)) for i, box in enumerate(boxes) if len(box)}
+    bounds = {i: (box[:, 0].min(0), box[:, 1].max(0)) for i, box in enumerate(boxes) if len(box)}
     for a, b in combinations(bounds, 2):
         low, high = np.maximum(bounds[a][0], bounds[b][0]), np.minimum(bounds[a][1], bounds[b][1])
         if (low < high).all():
             here, there = (
-                np.flatnonzero(((boxes[k][:, :2] < high) & (boxes[k][:, 2:] > low)).all(1))
+                np.flatnonzero(((boxes[k][:, 0] < high) & (boxes[k][:, 1] > low)).all(1))
                 for k in (a, b)
             )
             i, j, shared = (
@@ -38,7 +41,7 @@ def _same_cells(tiles: Sequence[Found], least: float) -> Iterator[tuple[int, int
 
 
 def _join_tiles(
-    tiles: Sequence[Found], shape: Sequence[int], params: Merge
+    tiles: Sequence[FrameCells], shape: Sequence[int], params: MergeParams
 ) -> tuple[Cells, np.ndarray]:
     """The frame's cells, and for each tile's cell the row that stands for it, or -1."""
     cells, cut = (
@@ -59,10 +62,10 @@ def _join_tiles(
             winner[b] = a
     kept = order[winner[order] == order][::-1]
     masks, ids = Masks.from_image(cells.masks.take(kept).paint(shape, kept.astype(np.int32) + 1))
-    rows = np.full(len(cells) + 1, -1)
+    rows = np.full(len(cells), -1)
     rows[ids - 1] = np.arange(len(ids))
     evidence = {name: cells[name][ids - 1] for name in EVIDENCE}
-    return Cells.of(masks, tiles[0].frame, **evidence), rows[winner]
+    return Cells.of(masks, tiles[0].frame, **evidence), pick(rows, winner, -1)
 
 
 def _adopt(given: np.ndarray, found: Cells, frame: int) -> tuple[Cells, np.ndarray]:
@@ -70,7 +73,7 @@ def _adopt(given: np.ndarray, found: Cells, frame: int) -> tuple[Cells, np.ndarr
     masks, _ = Masks.from_image(given)
     under = found.masks.best_match(masks, 0.5)
     evidence = {
-        name: np.append(found[name], default)[under]
+        name: pick(found[name], under, default)
         for name, default in EVIDENCE.items()
         if name != "quality"
     }
@@ -78,12 +81,12 @@ def _adopt(given: np.ndarray, found: Cells, frame: int) -> tuple[Cells, np.ndarr
 
 
 def merge(
-    regions: Sequence[Iterable[Found]],
+    regions: Sequence[Iterable[FrameCells]],
     geometry: Geometry,
-    params: Merge,
+    params: MergeParams,
     given: Callable[[int], np.ndarray] | None = None,
-) -> Iterator[Found]:
-    """One `Found` for each frame. With `given` label images, those are the cells."""
+) -> Iterator[FrameCells]:
+    """One `FrameCells` for each frame. With `given` label images, those are the cells."""
     frame_of = attrgetter("frame")
     before: list[np.ndarray] = []
     for frame, group in groupby(heapq.merge(*regions, key=frame_of), frame_of):
@@ -91,7 +94,7 @@ def merge(
         cells, rows = _join_tiles(tiles, geometry.shape, params)
         if given:
             cells, adopted = _adopt(given(frame), cells, frame)
-            rows = np.append(adopted, -1)[rows]
+            rows = pick(adopted, rows, -1)
         now = np.split(rows, np.cumsum([len(tile.cells) for tile in tiles])[:-1])
         links = stack(
             [
@@ -101,7 +104,7 @@ def merge(
         )
         # Where several tiles scored one link, the best score stands.
         order = np.lexsort((-links["similarity"], -np.nan_to_num(links["overlap"])))
-        keys = links["source"].astype(np.int64) << 32 | links["target"]
+        keys = pair_keys(links["source"], links["target"])
         links = take(links, order[np.unique(keys[order], return_index=True)[1]])
-        yield Found(frame, cells, links, np.zeros(len(cells), bool))
+        yield FrameCells(frame, cells, links, np.zeros(len(cells), bool))
         before = now

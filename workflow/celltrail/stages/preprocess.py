@@ -8,12 +8,13 @@ from itertools import chain
 import cv2
 import numpy as np
 
-from celltrail import intensity
-from celltrail.errors import InputError
-from celltrail.frames import Frame, Geometry
-from celltrail.heads import NOMINAL_DIAMETER
-from celltrail.params import Preprocess
-from celltrail.streams import map_ahead
+from celltrail.core import intensity
+from celltrail.core.errors import InputError
+from celltrail.core.frames import Frame
+from celltrail.core.geometry import Geometry
+from celltrail.core.heads import NOMINAL_DIAMETER
+from celltrail.core.params import PreprocessParams
+from celltrail.core.streams import map_ahead
 
 Read = Callable[[int], np.ndarray]
 """A frame's index to its raw pixels (y, x)."""
@@ -25,7 +26,7 @@ SHRINK = 4
 TABLE_STEPS = 4096
 
 
-def plan(shape: Sequence[int], diameter: float, params: Preprocess) -> Geometry:
+def plan(shape: Sequence[int], diameter: float, params: PreprocessParams) -> Geometry:
     """Cells are brought most of the way to one size: large ones keep some of their detail, and
     small ones are not enlarged more than they need. Scales go in steps of 19 %, so a roughly
     known diameter gives the same result as an exact one."""
@@ -65,7 +66,7 @@ class Normaliser:
     """Raw frames to the network's scale. The contrast is the movie's, so a blank frame stays blank."""
 
     def __init__(
-        self, samples: Iterable[np.ndarray], geometry: Geometry, params: Preprocess
+        self, samples: Iterable[np.ndarray], geometry: Geometry, params: PreprocessParams
     ) -> None:
         assert params.darkest is not None and params.brightest is not None
         self.geometry, self.params, self.ends = geometry, params, (params.darkest, params.brightest)
@@ -149,7 +150,7 @@ def _in_focus(sharpness: Sequence[float], t: int, least: float) -> bool:
 
 
 def preprocess(
-    read: Read, count: int, geometry: Geometry, params: Preprocess, threads: int = 1
+    read: Read, count: int, geometry: Geometry, params: PreprocessParams, threads: int = 1
 ) -> Iterator[Frame]:
     normalise = Normaliser(map(read, spread(count, 5)), geometry, params)
 

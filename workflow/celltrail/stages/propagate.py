@@ -4,18 +4,21 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from celltrail.errors import InputError
-from celltrail.evidence import candidate_links, motion
-from celltrail.frames import Candidates, Cells, Found, Geometry, no_links, renumber
-from celltrail.params import Propagate
-from celltrail.table import Table, look_up, rank_within, stack, take
+from celltrail.core.cells import Candidates, Cells, FrameCells
+from celltrail.core.errors import InputError
+from celltrail.core.geometry import Geometry
+from celltrail.core.indexing import rank_within
+from celltrail.core.links import candidate_links, look_up, no_links, renumber
+from celltrail.core.masks import Masks
+from celltrail.core.params import PropagateParams
+from celltrail.core.table import Table, stack, take
 
 MAX_CELLS = 5_000_000
 DRIFT_WITNESSES = 8
 """With fewer matched cells than this, their own movement cannot be told from the stage's."""
 
 
-def _across_blocks(frames: Iterable[Found]) -> Iterator[Found]:
+def _across_blocks(frames: Iterable[FrameCells]) -> Iterator[FrameCells]:
     """Each frame once. A block opens with the frame that closed the one before; its links are
     renumbered to the cells found there the first time."""
     last, rows = None, None
@@ -25,11 +28,11 @@ def _across_blocks(frames: Iterable[Found]) -> Iterator[Found]:
             continue
         if rows is not None:
             links = renumber(found.links, rows, np.arange(len(found.cells)))
-            found, rows = Found(found.frame, found.cells, links, found.cut), None
+            found, rows = FrameCells(found.frame, found.cells, links, found.cut), None
         yield (last := found)
 
 
-def _plain(links: Table, after: Cells, params: Propagate) -> np.ndarray:
+def _plain(links: Table, after: Cells, params: PropagateParams) -> np.ndarray:
     source, target, overlap = links["source"], links["target"], links["overlap"]
     joined = overlap >= params.min_overlap
     joined &= 1 / (1 + np.exp(-after["newborn"][target])) <= params.max_rival
@@ -40,20 +43,20 @@ def _plain(links: Table, after: Cells, params: Propagate) -> np.ndarray:
 
 
 def propagate(
-    frames: Iterable[Found], geometry: Geometry, jolts: np.ndarray, params: Propagate
+    frames: Iterable[FrameCells], geometry: Geometry, jolts: np.ndarray, params: PropagateParams
 ) -> Candidates:
-    """`frames` are those of all time blocks in order. `jolts` (frame, 2) are in resampled pixels."""
+    """`frames` are those of all time blocks in order. `jolts` (frame, axis) are in resampled pixels."""
     steps, usable = jolts / geometry.scale * params.motion, np.zeros(len(jolts), bool)
     cells: list[Cells] = []
     links = [no_links() | {"joined": np.zeros(0, bool)}]
-    count = 0
+    count, reach = 0, params.reach * geometry.diameter
     for found in _across_blocks(frames):
         after, t = found.cells, found.frame
         usable[t] = True
         if cells:
             before = cells[-1]
-            back = motion(after) * params.motion - steps[t]
-            pairs = candidate_links(before, after, steps[t], back, params.reach * geometry.diameter)
+            back = after["motion"] * params.motion - steps[t]
+            pairs = candidate_links(before, after, steps[t], back, reach, geometry.spacing)
             i, j = pairs["source"], pairs["target"]
             paired = look_up(found.links, "overlap", i, j, np.nan)
             pairs["overlap"] = np.where(np.isnan(paired), pairs["overlap"], paired).astype(
@@ -66,18 +69,13 @@ def propagate(
             matched = pairs["overlap"] > 0.4
             if params.motion and matched.sum() >= DRIFT_WITNESSES:
                 slide = (
-                    np.median(after.centres(j[matched]) - before.centres(i[matched]), 0) - steps[t]
+                    np.median(after["centre"][j[matched]] - before["centre"][i[matched]], 0)
+                    - steps[t]
                 )
                 steps[t] += slide
                 # From here on, motion is relative to the drifting scene.
-                after = Cells(
-                    after.table
-                    | {
-                        "motion_y": after["motion_y"] + np.float32(slide[0]),
-                        "motion_x": after["motion_x"] + np.float32(slide[1]),
-                    },
-                    after.masks,
-                )
+                motion = after["motion"] + slide.astype(np.float32)
+                after = Cells(after.table | {"motion": motion}, after.masks)
             pairs["source"], pairs["target"] = (
                 i + np.int32(count - len(before)),
                 j + np.int32(count),
@@ -92,9 +90,9 @@ def propagate(
                 f"Over {MAX_CELLS:,} cells by frame {t}, which is the limit. Set `frames` or `crop`."
             )
     return Candidates(
-        Cells.join(cells),
+        Cells.join(cells or [Cells.of(Masks.none(len(geometry.shape)), 0)]),
         stack(links),
         np.cumsum(steps, 0),
         usable,
-        params.reach * geometry.diameter,
+        reach,
     )

@@ -7,8 +7,8 @@ from math import ceil, prod
 
 import numpy as np
 
-from celltrail.frames import Geometry
-from celltrail.params import Tile
+from celltrail.core.geometry import Geometry
+from celltrail.core.params import TileParams
 
 MIN_BLOCK = 16
 """Frames. Shorter blocks would spend too much of their time warming up."""
@@ -25,12 +25,12 @@ class Region:
         )
 
 
-def region_grid(shape: Sequence[int], params: Tile) -> list[int]:
+def region_grid(shape: Sequence[int], params: TileParams) -> list[int]:
     """Regions along each axis. Like `blocks`, it needs only the file's header."""
     return [ceil(side / params.region) for side in shape]
 
 
-def blocks(count: int, shape: Sequence[int], params: Tile) -> list[range]:
+def blocks(count: int, shape: Sequence[int], params: TileParams) -> list[range]:
     pixels = prod(shape) / prod(region_grid(shape, params))
     number = ceil(count / max(params.block * 1e6 / pixels, MIN_BLOCK))
     return [range(a, b) for a, b in pairwise(count * i // number for i in range(number + 1))]
@@ -52,7 +52,7 @@ def _spans(side: int, regions: int, index: int, size: int, overlap: int) -> list
     return [(start, start + length) for start in starts]
 
 
-def tile(geometry: Geometry, params: Tile) -> list[Region]:
+def tile(geometry: Geometry, params: TileParams) -> list[Region]:
     overlap = min(round(params.overlap * geometry.working_diameter), params.size * 3 // 4)
     grid, regions = region_grid(geometry.shape, params), []
     for index in product(*map(range, grid)):
@@ -62,3 +62,22 @@ def tile(geometry: Geometry, params: Tile) -> list[Region]:
         ]
         regions.append(Region(np.array([np.ravel(spans, "F") for spans in product(*axes)])))
     return regions
+
+
+@dataclass
+class Plan:
+    """Out of `tile`: how a movie's work is divided."""
+
+    tiles: np.ndarray  # (tile, 4), region after region
+    counts: np.ndarray  # (region,) of its tiles
+    blocks: np.ndarray  # (block, 2): its first frame, and the one past its last
+
+    @classmethod
+    def of(cls, geometry: Geometry, count: int, params: TileParams) -> "Plan":
+        tiles = [region.tiles for region in tile(geometry, params)]
+        spans = [[block.start, block.stop] for block in blocks(count, geometry.shape, params)]
+        return cls(np.concatenate(tiles), np.array(list(map(len, tiles))), np.array(spans))
+
+    @property
+    def regions(self) -> list[Region]:
+        return list(map(Region, np.split(self.tiles, np.cumsum(self.counts)[:-1])))

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from celltrail import intensity
-from celltrail.simulate.filters import blur, log_uniform, smooth_noise
+from celltrail.core import intensity
 from celltrail.training.clips import Clip
+from celltrail.training.simulate.filters import blur, log_uniform, smooth_noise
 
 
 def is_stained(image: np.ndarray, labels: np.ndarray) -> bool:

@@ -1,4 +1,4 @@
-"""Labelled footage, and random views of it."""
+"""Labelled clips, and random views of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

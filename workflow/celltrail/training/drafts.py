@@ -1,22 +1,14 @@
-"""Pick the frames most worth labelling, and write draft masks for them."""
+"""Draft masks for the frames most worth labelling."""
 
 from pathlib import Path
 
 import numpy as np
 import tifffile
 
-from celltrail.lineage import Lineage
-from celltrail.paths import atomic
-from celltrail.readers import Movie
-
-
-def worth_labelling(lineage: Lineage, count: int = 3) -> list[int]:
-    """The usable frame with most doubt in each of `count` stretches of the movie, since
-    neighbouring frames teach the same thing."""
-    cells, first = lineage.cells, lineage.frames[0]
-    doubt = np.bincount(cells["frame"] - first, 1.01 - cells["confidence"], len(lineage.frames))
-    stretches = np.array_split(np.flatnonzero(lineage.usable), count)
-    return [int(first + frames[doubt[frames].argmax()]) for frames in stretches if len(frames)]
+from celltrail.core.lineage import Lineage
+from celltrail.evaluate.doubts import worth_labelling
+from celltrail.io.paths import atomic
+from celltrail.io.readers.movie import Movie
 
 
 def write(listing: Path, lineage: Lineage, movie: Movie) -> None:

@@ -1,18 +1,11 @@
 """Labels for a movie that has none: the tracks that a model is sure of."""
 
-from itertools import islice
-
 import numpy as np
 
-from celltrail import driver
-from celltrail.frames import Window
-from celltrail.model import Model
-from celltrail.network.predict import Predictor
-from celltrail.params import Stages
-from celltrail.prepare import prepare
-from celltrail.readers import Movie
-from celltrail.stages.lineage import lineage
-from celltrail.truth import Labelled
+from celltrail.evaluate.truth import LabelFrames
+from celltrail.io.readers.movie import Movie
+from celltrail.network.model import Model
+from celltrail.pipeline.run import Run
 
 STEPS = 300
 """A model gains from its own sure tracks at first; nothing checks it, so it is not left to run on."""
@@ -20,13 +13,11 @@ MAX_FRAMES = 120
 MIN_LENGTH = 10
 
 
-def sure_cells(movie: Movie, model: Model, diameter: float | None) -> Labelled:
+def sure_cells(movie: Movie, model: Model, diameter: float | None) -> LabelFrames:
     """From the first `MAX_FRAMES` frames, with track numbers as ids."""
-    params = Stages()
-    prepared = prepare(movie, model, params.preprocess, diameter)
-    prepared.frames = islice(prepared.frames, MAX_FRAMES)
-    found = driver.run(prepared, Predictor(model, params.embed), params)
-    cells = lineage(found, prepared.geometry, Window(movie.shape), params.lineage).cells
+    first = movie.only(range(min(movie.count, MAX_FRAMES)))
+    result = Run(first, model=model, diameter=diameter).lineage()
+    cells, window = result.cells, movie.window
     track, confidence = cells["track"], cells["confidence"]
     lengths = np.bincount(track)
     steady = (np.bincount(track, confidence) > 0.75 * lengths) & (
@@ -34,4 +25,5 @@ def sure_cells(movie: Movie, model: Model, diameter: float | None) -> Labelled:
     )
     sure = cells.take(np.flatnonzero(steady[track] & (confidence > 0.6) & ~cells["filled"]))
     frames = {t: sure.rows(t) for t in np.unique(sure["frame"]).tolist()}
-    return {t: (sure.masks.take(rows), sure["track"][rows]) for t, rows in frames.items()}
+    masks = sure.masks.moved(np.negative(window.origin))
+    return {t - window.first: (masks.take(rows), sure["track"][rows]) for t, rows in frames.items()}

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from celltrail.simulate.filters import blur, smooth_noise
 from celltrail.training.clips import Clip, warp
+from celltrail.training.simulate.filters import blur, smooth_noise
 
 
 def _divide(

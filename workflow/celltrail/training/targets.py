@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from celltrail import heads
-from celltrail.simulate.filters import rims
+from celltrail.core import heads
 from celltrail.training.clips import LIKELY_EMPTY, UNKNOWN, Clip
+from celltrail.training.simulate.filters import rims
 
 GUESS_WEIGHT = 0.1
 """Of a model's own outline or background, beside one that a person drew."""

@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from celltrail.errors import InputError
-from celltrail.model import Model
+from celltrail.core.errors import InputError
+from celltrail.core.params import PreprocessParams, TrainParams
 from celltrail.network.fit import fit
+from celltrail.network.model import Model
 from celltrail.network.weights import arrays, build
-from celltrail.params import Preprocess, Train
 from celltrail.stages.preprocess import Normaliser, plan, spread
 from celltrail.training import self_taught
-from celltrail.training.batches import Batches, Source
-from celltrail.training.exam import Exam, kept_aside, score
-from celltrail.training.footage import Footage
-from celltrail.training.lesson import Lesson
+from celltrail.training.batches import Batches, ClipMaker
+from celltrail.training.held_out import HeldOut, kept_aside, mean_iou
+from celltrail.training.labelled import LabelledMovie
+from celltrail.training.user_clips import UserClips
 
 WIDENINGS = (-0.6, 0.5)
 """Logits. Augmentation blurs and dims cells, which can leave real outlines a little tight or loose."""
@@ -39,15 +39,15 @@ class Outcome:
 
 def learn(
     model: Model,
-    source: Source,
-    params: Train,
+    make_clip: ClipMaker,
+    params: TrainParams,
     checkpoint: Path,
     threads: int,
     seconds_spent: float = 0,
 ) -> tuple[Model, list[float]]:
     """The model after training, and the loss at each step. Shows a progress bar."""
     net, losses = build(model, params.seed), list[float]()
-    batches = Batches(source, params, model.network.grid)
+    batches = Batches(make_clip, params, model.network.grid)
     layout = "training {percentage:3.0f}% |{bar:24}| {remaining} left{postfix}"
     steps = fit(net, batches, params, checkpoint, threads, losses, seconds_spent)
     resumed_at = next(steps, 1)
@@ -62,39 +62,39 @@ def learn(
 
 
 def _study(
-    lesson: Lesson,
+    labelled: LabelledMovie,
     start: Model,
-    preprocess: Preprocess,
-    params: Train,
-    footage: Footage,
-    movies: int,
+    preprocess: PreprocessParams,
+    params: TrainParams,
+    user_clips: UserClips,
+    sharing: int,
     threads: int,
-) -> Exam:
-    """Add a lesson, one of `movies` that share the memory, to `footage`, less what is kept aside."""
-    movie = lesson.movie
-    geometry = plan(movie.shape, lesson.diameter, preprocess)
-    frames = lesson.frames(float(geometry.scale.mean()) * movies**0.5)
-    found = lesson.segment(start, frames, threads) if start.weights else {}
-    outlined = [t for t in frames if t in lesson.outlines]
-    complete = {t: lesson.is_complete(t, found.get(t), params.outlined) for t in outlined}
-    hidden = kept_aside(lesson, frames, 0 if lesson.self_taught else params.hold_out)
+) -> HeldOut:
+    """Add a movie, one of `sharing` that share the memory, to `user_clips`, less what is kept aside."""
+    movie = labelled.movie
+    geometry = plan(movie.shape, labelled.diameter, preprocess)
+    frames = labelled.frames(float(geometry.scale.mean()) * sharing**0.5)
+    found = labelled.segment(start, frames, threads) if start.weights else {}
+    outlined = [t for t in frames if t in labelled.outlines]
+    complete = {t: labelled.is_complete(t, found.get(t), params.outlined) for t in outlined}
+    hidden = kept_aside(labelled, frames, 0 if labelled.self_taught else params.hold_out)
     normalise = Normaliser(map(movie.image, spread(movie.count, 5)), geometry, preprocess)
     noise = normalise.noise / normalise.contrast if preprocess.normalise == "contrast" else None
-    for clip in lesson.footage(normalise, frames, found, complete, hidden):
-        footage.add(clip, noise)
-    return Exam(lesson, hidden, complete)
+    for clip in labelled.clips(normalise, frames, found, complete, hidden):
+        user_clips.add(clip, noise)
+    return HeldOut(labelled, hidden, complete)
 
 
 def _refined(
-    model: Model, start: Model, exams: Sequence[Exam], threads: int
+    model: Model, start: Model, held_out: Sequence[HeldOut], threads: int
 ) -> tuple[Model, float | None]:
     """The variant of a trained model that scores best, and its score."""
 
     def best(*variants: Model) -> tuple[Model, float | None]:
-        scored = [(model, after), *((m, score(exams, m, threads)) for m in variants)]
+        scored = [(model, after), *((m, mean_iou(held_out, m, threads)) for m in variants)]
         return max(scored, key=lambda pair: pair[1] or 0)
 
-    after = score(exams, model, threads)
+    after = mean_iou(held_out, model, threads)
     if start.glow:
         model, after = best(replace(model, glow=start.glow))
     if start.weights:
@@ -104,37 +104,39 @@ def _refined(
 
 
 def train(
-    lessons: Sequence[Lesson],
+    movies: Sequence[LabelledMovie],
     start: Model,
-    preprocess: Preprocess,
-    params: Train,
+    preprocess: PreprocessParams,
+    params: TrainParams,
     checkpoint: Path,
     threads: int,
 ) -> Outcome:
     """`start` has no weights if the network is new."""
-    began, preprocess, footage = time.monotonic(), start.complete(preprocess), Footage()
-    if all(lesson.self_taught for lesson in lessons):
+    began, preprocess, user_clips = time.monotonic(), start.complete(preprocess), UserClips()
+    if all(labelled.self_taught for labelled in movies):
         params = replace(params, steps=params.steps or self_taught.STEPS)
-    exams = [
-        _study(lesson, start, preprocess, params, footage, len(lessons), threads)
-        for lesson in lessons
+    held_out = [
+        _study(labelled, start, preprocess, params, user_clips, len(movies), threads)
+        for labelled in movies
     ]
-    if not footage.outlined and not footage.marked:
+    if not user_clips.outlined and not user_clips.marked:
         raise InputError(
             "No cell is left to train on. Outline a few more, or lower `train.hold_out`."
         )
-    before = score(exams, start, threads)
+    before = mean_iou(held_out, start, threads)
 
     model = replace(
         start,
         preprocess={key: getattr(preprocess, key) for key in (*start.preprocess, "resize")},
         glow=0.0,
-        diameter=float(np.median([lesson.diameter for lesson in lessons])),
+        diameter=float(np.median([labelled.diameter for labelled in movies])),
     )
-    model, losses = learn(model, footage, params, checkpoint, threads, time.monotonic() - began)
-    model, after = _refined(model, start, exams, threads)
+    model, losses = learn(model, user_clips, params, checkpoint, threads, time.monotonic() - began)
+    model, after = _refined(model, start, held_out, threads)
     partly = sum(
-        list(exam.complete.values()).count(False) for exam in exams if not exam.lesson.self_taught
+        list(part.complete.values()).count(False)
+        for part in held_out
+        if not part.labelled.self_taught
     )
     outcome = Outcome(model, losses, before, after, partly)
     if not outcome.improved:

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from celltrail import heads, intensity
-from celltrail.frames import HEAD_STEPS, LOGIT_STEPS, Cells, Field, Found, Geometry, no_links
-from celltrail.masks import Masks
-from celltrail.params import Cluster
+from celltrail.core import heads, intensity
+from celltrail.core.cells import Cells, FrameCells
+from celltrail.core.frames import HEAD_STEPS, LOGIT_STEPS, Field
+from celltrail.core.geometry import Geometry, ball_area
+from celltrail.core.indexing import key_pairs, near_pairs, pair_keys
+from celltrail.core.links import look_up, no_links
+from celltrail.core.masks import Masks
+from celltrail.core.params import ClusterParams
+from celltrail.core.table import Table
 from celltrail.stages.cluster.drawing import components, draw
 from celltrail.stages.cluster.mean_shift import mean_shift
-from celltrail.table import Table, look_up, near_pairs
 
 SIMILARITY_REACH = 2.0
 """Diameters. Further apart, two cells may share a direction by chance."""
@@ -26,6 +30,10 @@ BRIGHTNESS = intensity.expand(np.arange(256).astype(np.int8) / np.float32(intens
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.sqrt(np.einsum("dn,dn->n", vectors, vectors)) + np.float32(1e-6))
+
+
+def _columns(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return table.take(rows, axis=0).T.astype(np.float32, order="C")
 
 
 @dataclass
@@ -50,11 +58,11 @@ class _Points:
             [whole[y::grid, x::grid] for y in range(grid) for x in range(grid)], 0
         ).ravel()[index]
         kept = np.flatnonzero(logit > least)
-        values = field.heads.take(kept, axis=1) / np.float32(HEAD_STEPS)
+        values = _columns(field.heads, kept) / np.float32(HEAD_STEPS)
         position = np.array(np.divmod(index[kept], field.is_point.shape[1]), np.float32) * grid
         if offsets:
             position += values[heads.OFFSET] * heads.LENGTH
-        embedding = _unit(field.embedding.take(kept, axis=1).astype(np.float32))
+        embedding = _unit(_columns(field.embedding, kept))
         brightness = BRIGHTNESS[field.image[kept].view(np.uint8)]
         return cls(field, index[kept], logit[kept], position, embedding, values, brightness)
 
@@ -75,7 +83,9 @@ class _Seen:
     embedding: np.ndarray  # (d, cell)
 
 
-def _thresholds(points: _Points, parts: np.ndarray, least: float, params: Cluster) -> np.ndarray:
+def _thresholds(
+    points: _Points, parts: np.ndarray, least: float, params: ClusterParams
+) -> np.ndarray:
     """The logit at which each part's outline runs."""
     part, count = parts.ravel()[points.index], parts.max() + 1
     sizes = np.bincount(part, minlength=count).clip(1)
@@ -93,10 +103,10 @@ def _thresholds(points: _Points, parts: np.ndarray, least: float, params: Cluste
 
 
 def _segment(
-    points: _Points, labels: np.ndarray, least: float, geometry: Geometry, params: Cluster
+    points: _Points, labels: np.ndarray, least: float, geometry: Geometry, params: ClusterParams
 ) -> _Seen:
     field, scale = points.field, geometry.scale
-    typical = np.pi / 4 * (geometry.working_diameter / field.grid) ** 2
+    typical = ball_area(geometry.working_diameter / field.grid)
     parts = components(points.image(labels), params.min_area * typical)
     # The movie's pixels whose centres lie in this tile.
     low, high = np.ceil(field.box.reshape(2, 2) / scale - 0.5).astype(int)
@@ -124,34 +134,33 @@ def _segment(
         field.frame,
         quality=1 / (1 + np.exp(-mean(points.logit) / LOGIT_STEPS)),
         brightness=mean(points.brightness),
-        motion_y=motion[0] / scale[0],
-        motion_x=motion[1] / scale[1],
+        motion=np.stack(motion, 1) / scale,
         newborn=mean(points.heads[heads.NEWBORN]),
         dividing=mean(points.heads[heads.DIVIDING]),
     )
-    inner = np.r_[low > 0, high < geometry.shape]
-    cut = ((masks.boxes() == np.r_[low, high]) & inner).any(1)
+    inner = np.array([low > 0, high < geometry.shape])
+    cut = ((masks.boxes() == [low, high]) & inner).any((1, 2))
     return _Seen(points, cells, cut, member, _unit(np.array([mean(e) for e in points.embedding])))
 
 
 def _shared_overlap(before: _Seen, after: _Seen, earlier: np.ndarray, later: np.ndarray) -> Table:
     """IoU, in the frame before, between its cells and the pair's clusters that this frame's belong to."""
     source, cluster = before.member, earlier.astype(np.int64)
-    keys, shared = np.unique((source << 32 | cluster)[source >= 0], return_counts=True)
-    i, k = keys >> 32, keys & 0xFFFFFFFF
+    keys, shared = np.unique(pair_keys(source, cluster)[source >= 0], return_counts=True)
+    i, k = key_pairs(keys)
     union = np.bincount(source + 1)[i + 1] + np.bincount(cluster)[k] - shared
     # A cell's cluster is that of most of its points.
-    keys, votes = np.unique((after.member << 32 | later)[after.member >= 0], return_counts=True)
-    keys = keys[np.argsort(votes, kind="stable")]
+    keys, votes = np.unique(pair_keys(after.member, later)[after.member >= 0], return_counts=True)
+    cell, voted = key_pairs(keys[np.argsort(votes, kind="stable")])
     own = np.zeros(len(after.cells), np.int64)
-    own[keys >> 32] = keys & 0xFFFFFFFF
+    own[cell] = voted
     return {"source": i, "target": k, "overlap": shared / union, "own": own}
 
 
 def cluster(
-    fields: Iterable[Field], geometry: Geometry, jolts: np.ndarray, params: Cluster
-) -> Iterator[Found]:
-    """A `Found` for each field. `jolts` (frame, 2) are in resampled pixels."""
+    fields: Iterable[Field], geometry: Geometry, jolts: np.ndarray, params: ClusterParams
+) -> Iterator[FrameCells]:
+    """A `FrameCells` for each field. `jolts` (frame, 2) are in resampled pixels."""
     least = float(np.log(params.foreground / (1 - params.foreground)) * LOGIT_STEPS)
     weight = np.float32(params.coordinate_weight / geometry.working_diameter)
     latest: dict[bytes, _Seen] = {}
@@ -169,8 +178,8 @@ def cluster(
         seen = latest[field.box.tobytes()] = _segment(points, later, least, geometry, params)
         links = no_links()
         if before:
-            here = seen.cells.centres() - jolt / geometry.scale
-            i, j = near_pairs(before.cells.centres(), here, SIMILARITY_REACH * geometry.diameter)
+            here = seen.cells["centre"] - jolt / geometry.scale
+            i, j = near_pairs(before.cells["centre"], here, SIMILARITY_REACH * geometry.diameter)
             overlap = np.full(len(i), np.nan)
             if params.pairs:
                 shared = _shared_overlap(before, seen, earlier, later)
@@ -180,4 +189,4 @@ def cluster(
             links = {
                 name: v.astype(links[name].dtype) for name, v in zip(links, values, strict=True)
             }
-        yield Found(field.frame, seen.cells, links, seen.cut)
+        yield FrameCells(field.frame, seen.cells, links, seen.cut)

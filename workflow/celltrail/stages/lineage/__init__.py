@@ -5,27 +5,34 @@ from dataclasses import replace
 
 import numpy as np
 
-from celltrail.corrections import Correction
-from celltrail.frames import Candidates, Cells, Geometry, Window, disc_diameter
-from celltrail.lineage import Lineage
-from celltrail.params import Lineage as Params
+from celltrail.core.cells import Candidates, Cells
+from celltrail.core.corrections import Correction
+from celltrail.core.geometry import Geometry, Window, ball_diameter
+from celltrail.core.lineage import Lineage
+from celltrail.core.params import LineageParams
+from celltrail.core.table import Table
 from celltrail.stages.lineage import rounds, tracks
 from celltrail.stages.lineage.corrected import correct
 from celltrail.stages.lineage.gaps import fill_gaps
 from celltrail.stages.lineage.graph import Scene, undecided
-from celltrail.table import Table
 
 
 def _scene(candidates: Candidates, geometry: Geometry) -> Scene:
-    areas = candidates.cells["area"]
-    # Specks can outnumber cells, but not outweigh them.
-    diameter = (
-        disc_diameter(areas[areas >= 0.25 * areas.mean()]) if len(areas) else geometry.diameter
+    areas, diameter = candidates.cells["area"], geometry.diameter
+    if len(areas):
+        # Specks can outnumber cells, but not outweigh them.
+        diameter = ball_diameter(areas[areas >= 0.25 * areas.mean()], geometry.spacing)
+    return Scene(
+        geometry.shape,
+        geometry.spacing,
+        diameter,
+        candidates.reach,
+        candidates.drift,
+        candidates.usable,
     )
-    return Scene(geometry.shape, diameter, candidates.reach, candidates.drift, candidates.usable)
 
 
-def _shifted(table: Table, **shifts: int) -> Table:
+def _shifted(table: Table, **shifts: int | Sequence[int]) -> Table:
     return table | {name: table[name] + shift for name, shift in shifts.items()}
 
 
@@ -33,7 +40,7 @@ def lineage(
     candidates: Candidates,
     geometry: Geometry,
     window: Window,
-    params: Params,
+    params: LineageParams,
     border: int = 0,
     given: bool = False,
     corrections: Sequence[Correction] = (),
@@ -45,7 +52,7 @@ def lineage(
     whole movie's.
     """
     scene = _scene(candidates, geometry)
-    first, (top, left) = window.first, window.origin
+    first, origin = window.first, window.origin
     cells = rounds.settle(undecided(candidates.cells), candidates.links, scene, params, given)
     if params.method == "joint":
         cells = fill_gaps(cells, scene)
@@ -53,16 +60,14 @@ def lineage(
     problems: list[str] = []
     if corrections:
         local = [
-            replace(line, places=np.subtract(line.places, [first, top, left]).tolist())
+            replace(line, places=np.subtract(line.places, [first, *origin]).tolist())
             for line in corrections
         ]
         cells, problems = correct(cells, local, scene, params)
 
-    height, width = window.whole
-    field = np.subtract([border, border, height - border, width - border], [top, left, top, left])
-    cells, table = tracks.number(cells, scene, field)
+    cells, table = tracks.number_tracks(cells, scene, window.field(border))
     return Lineage(
-        Cells(_shifted(cells.table, frame=first, y=top, x=left), cells.masks.moved(window.origin)),
+        Cells(_shifted(cells.table, frame=first, centre=origin), cells.masks.moved(origin)),
         _shifted(table, start=first, end=first),
         window.whole,
         first + np.arange(len(scene.usable)),

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from celltrail.corrections import Correction, Refused
-from celltrail.frames import Cells
-from celltrail.lineage import child_counts
+from celltrail.core.cells import Cells
+from celltrail.core.corrections import Correction, Refused
+from celltrail.core.lineage import child_counts
 
 
 def _agree(agrees: bool, number: int) -> None:

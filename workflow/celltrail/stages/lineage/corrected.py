@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from celltrail.corrections import MASK_ACTIONS, Correction, Refused
-from celltrail.frames import Cells
-from celltrail.params import Lineage
+from celltrail.core.cells import Cells
+from celltrail.core.corrections import MASK_ACTIONS, Correction, Refused
+from celltrail.core.indexing import marked
+from celltrail.core.params import LineageParams
 from celltrail.stages.lineage import joint
 from celltrail.stages.lineage.constraints import Constraints
 from celltrail.stages.lineage.edits import Editor
 from celltrail.stages.lineage.gaps import fill_gaps
-from celltrail.stages.lineage.graph import Scene, edited, links_between, marked, open_slots
+from celltrail.stages.lineage.graph import Scene, edited, links_between, open_slots
 
 
 def _apply(lines: Sequence[Correction], editor: Editor, constraints: Constraints) -> list[str]:
@@ -30,7 +31,7 @@ def _apply(lines: Sequence[Correction], editor: Editor, constraints: Constraints
 
 
 def correct(
-    cells: Cells, lines: Sequence[Correction], scene: Scene, params: Lineage
+    cells: Cells, lines: Sequence[Correction], scene: Scene, params: LineageParams
 ) -> tuple[Cells, list[str]]:
     """The corrected cells, and a message for each line that could not be applied. Only the ends
     that the corrections leave loose are decided anew."""

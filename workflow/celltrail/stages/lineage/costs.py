@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from celltrail.evidence import motion
-from celltrail.frames import Cells
-from celltrail.params import Lineage
+from celltrail.core.cells import Cells
+from celltrail.core.indexing import rank_within
+from celltrail.core.params import LineageParams
+from celltrail.core.table import Table
 from celltrail.stages.lineage.graph import Scene, stain
-from celltrail.table import Table, rank_within
 
 
 class Term(NamedTuple):
@@ -77,11 +77,15 @@ def _usual(changes: np.ndarray, least: float, margin: float) -> float:
 
 
 class Costs:
-    def __init__(self, cells: Cells, links: Table, scene: Scene, params: Lineage) -> None:
+    def __init__(self, cells: Cells, links: Table, scene: Scene, params: LineageParams) -> None:
         self.cells, self.scene, self.params = cells, scene, params
-        self.place = (cells.centres() - scene.drift[cells["frame"]]) / scene.diameter
-        self.expected = self.place + motion(cells) / scene.diameter
-        self.size = np.log(cells["area"] / (np.pi / 4 * scene.diameter**2))
+        self.place = (
+            (cells["centre"] - scene.drift[cells["frame"]]) * scene.spacing / scene.diameter
+        )
+        self.expected = (
+            self.place + cells["motion"] * np.array(scene.spacing, np.float32) / scene.diameter
+        )
+        self.size = np.log(cells["area"] / scene.usual_area)
         self.margin = scene.margin(cells) / scene.diameter
         brightness = stain(cells)
         self.brightness = np.full(len(cells), np.nan) if brightness is None else np.log(brightness)
@@ -158,7 +162,7 @@ class Costs:
         within = (beyond >= 0) & (beyond < len(scene.seen))
         # The stage may have carried the cell out of the field.
         carried = (
-            self.cells.centres()
+            self.cells["centre"]
             + scene.drift[scene.seen[np.where(within, beyond, now)]]
             - scene.drift[frames]
         )

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from celltrail.corrections import Correction, Refused
-from celltrail.frames import Cells
-from celltrail.lineage import chain_heads, same_track
-from celltrail.masks import Masks
+from celltrail.core.cells import Cells
+from celltrail.core.corrections import Correction, Refused
+from celltrail.core.lineage import chain_heads, same_track
+from celltrail.core.masks import Masks
 from celltrail.stages.lineage import shapes
 from celltrail.stages.lineage.graph import Scene
 
@@ -15,16 +15,17 @@ NEAR = 0.4
 """Diameters from a place to the centre of the cell that it names, if no cell covers it."""
 LIKE = 0.7
 """Diameters from an added cell to one in the frame before or after whose shape it takes."""
-DISC = 0.4
+BALL = 0.4
 """Radius, in diameters, of an added cell that has no such neighbour."""
 
 Place = Sequence[float]
-"""(frame, y, x)"""
+"""A frame, and then a position."""
 
 
-def _disc(radius: int) -> Masks:
-    square = np.indices((2 * radius + 1,) * 2).reshape(2, -1).T
-    return Masks.from_pixels(square[np.linalg.norm(square - radius, axis=1) <= radius])
+def _ball(radius: int, scene: Scene) -> Masks:
+    half = (radius / np.array(scene.spacing)).astype(int)
+    box = np.argwhere(np.ones(2 * half + 1))
+    return Masks.from_pixels(box[scene.length(box - half) <= radius])
 
 
 class Editor:
@@ -52,7 +53,7 @@ class Editor:
             first, second = map(self.find, line.places)
             if first == second:  # or they are two cells already
                 centres = np.array(line.places)[:, 1:]
-                halves = shapes.split(self.cells, first, centres, np.zeros((2, 3)))
+                halves = shapes.split(self.cells, first, centres, self.scene)
                 if halves is None:
                     raise Refused("its two places do not divide the cell")
                 self._replace([first], halves, line)
@@ -84,10 +85,9 @@ class Editor:
         rows = np.flatnonzero((cells["frame"] == place[0]) & counts)[::-1]  # the newest first
         if len(rows):
             masks = cells.masks.take(rows)
-            distance = np.linalg.norm(cells.centres(rows) - point, axis=1)
+            distance = self.scene.length(cells["centre"][rows] - point)
             nearest = int(rows[distance.argmin()])
-            (y, x), (row, first, stop) = np.rint(point), masks.runs.T
-            covering = masks.owners()[(row == y) & (first <= x) & (x < stop)]
+            covering = np.flatnonzero(masks.areas_within(np.rint(point) + [[0], [1]]))
             if len(covering) and (distance.min() > 1 or self.gone_by[nearest]):
                 return int(rows[covering[0]])
             if distance.min() <= NEAR * self.scene.diameter:
@@ -95,17 +95,17 @@ class Editor:
         raise Refused("no cell is at that place in that frame")
 
     def _drawn(self, place: Place) -> Cells:
-        """Shaped like the nearest cell in the frames before and after, or else a disc."""
+        """Shaped like the nearest cell in the frames before and after, or else a ball."""
         cells, scene, t, point = self.cells, self.scene, int(place[0]), np.array(place[1:])
         if not (0 <= t < len(scene.usable) and (point >= 0).all() and (point < scene.shape).all()):
             raise Refused("that place is outside the tracked part of the movie")
         present = self.gone_by == 0
         near = np.flatnonzero(present & (np.abs(cells["frame"] - t) == 1))
-        distance = np.linalg.norm(cells.centres(near) - point, axis=1)
+        distance = scene.length(cells["centre"][near] - point)
         if len(near) and distance.min() < LIKE * scene.diameter:
             mask = cells.masks.take(near[[distance.argmin()]])
         else:
-            mask = _disc(int(DISC * scene.diameter))
+            mask = _ball(int(BALL * scene.diameter), scene)
         taken = cells.masks.take(np.flatnonzero(present & (cells["frame"] == t)))
         wanted = mask.moved(point - mask.moments()[0])
         drawn, _ = shapes.into_free_space(wanted, taken, scene.shape, t)

@@ -4,9 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from celltrail.frames import Cells
-from celltrail.lineage import child_counts
-from celltrail.masks import Masks
+from celltrail.core.cells import Cells
+from celltrail.core.indexing import pick
+from celltrail.core.lineage import child_counts
+from celltrail.core.masks import Masks
 from celltrail.stages.lineage import shapes
 from celltrail.stages.lineage.graph import Scene, edited
 
@@ -35,16 +36,15 @@ def _interpolated(
     """The larger mask of each pair, where a steady walk from one to the other is in frame t."""
     frames = cells["frame"]
     share = (t - frames[origins]) / np.maximum(frames[targets] - frames[origins], 1)
-    start, stop = (cells.centres(rows) - scene.drift[frames[rows]] for rows in (origins, targets))
+    start, stop = (cells["centre"][rows] - scene.drift[frames[rows]] for rows in (origins, targets))
     place = start + (stop - start) * share[:, None] + scene.drift[t]
     larger = np.where(cells["area"][targets] > cells["area"][origins], targets, origins)
-    return cells.masks.take(larger).moved(place - cells.centres(larger))
+    return cells.masks.take(larger).moved(place - cells["centre"][larger])
 
 
 def fill_gaps(cells: Cells, scene: Scene, keep_clear: Cells | None = None) -> Cells:
     """The cells with the drawn ones linked in. Nothing is drawn over `keep_clear`."""
-    # For each cell, the last one drawn after it so far, or itself; a last element for -1.
-    latest = np.append(np.arange(len(cells)), -1)
+    latest = np.arange(len(cells))  # for each cell, the last one drawn after it so far, or itself
     new, count = [], len(cells)
     for t, pairs in sorted(_missed(cells).items()):
         origins, targets = np.array(pairs).T
@@ -56,5 +56,5 @@ def fill_gaps(cells: Cells, scene: Scene, keep_clear: Cells | None = None) -> Ce
         latest[origins[which]] = count + np.arange(len(drawn))
         count += len(drawn)
         new.append(drawn)
-    relinked = Cells(cells.table | {"source": latest[cells["source"]]}, cells.masks)
+    relinked = Cells(cells.table | {"source": pick(latest, cells["source"], -1)}, cells.masks)
     return edited(relinked, np.zeros(len(cells), bool), new)[0]

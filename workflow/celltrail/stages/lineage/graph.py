@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from celltrail.evidence import candidate_links, motion
-from celltrail.frames import Cells, no_links, renumber
-from celltrail.lineage import child_counts
-from celltrail.table import Table, stack
+from celltrail.core.cells import Cells
+from celltrail.core.geometry import ball_area
+from celltrail.core.lineage import child_counts
+from celltrail.core.links import candidate_links, no_links, renumber
+from celltrail.core.table import Table, stack
 
 STATE = {
     "source": np.int64(-1),  # row of the same cell, or its mother, in an earlier frame
@@ -25,9 +26,10 @@ STATE = {
 @dataclass(frozen=True)
 class Scene:
     shape: Sequence[int]
+    spacing: Sequence[float]
     diameter: float  # of the cells that were found
-    reach: float  # longest step, in pixels
-    drift: np.ndarray  # (frame, 2)
+    reach: float  # longest step
+    drift: np.ndarray  # (frame, axis)
     usable: np.ndarray  # (frame,)
 
     @cached_property
@@ -40,23 +42,23 @@ class Scene:
         """For each frame, its place among the usable ones."""
         return np.cumsum(self.usable) - 1
 
+    @property
+    def usual_area(self) -> float:
+        return ball_area(self.diameter, self.spacing)
+
+    def length(self, vectors: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(vectors * self.spacing, axis=-1)
+
     def margin(self, cells: Cells) -> np.ndarray:
-        """Pixels between each cell's outline and the nearest edge of the image."""
+        """The distance between each cell's outline and the nearest edge of the image."""
         boxes = cells.masks.boxes()
-        return np.minimum(boxes[:, :2], self.shape - boxes[:, 2:]).min(1)
+        return (np.minimum(boxes[:, 0], self.shape - boxes[:, 1]) * self.spacing).min(1)
 
 
 def stain(cells: Cells) -> np.ndarray | None:
     """The cells' brightness, if it measures a stain: if nearly all are brighter than the background."""
     seen = cells["brightness"][np.isfinite(cells["brightness"])]
     return cells["brightness"].clip(0.003) if len(seen) and np.mean(seen > 0) > 0.95 else None
-
-
-def marked(count: int, rows: np.ndarray) -> np.ndarray:
-    """(count,) True at `rows`, among which -1 stands for none."""
-    marks = np.zeros(count + 1, bool)
-    marks[rows] = True
-    return marks[:-1]
 
 
 def open_slots(source: np.ndarray) -> np.ndarray:
@@ -95,8 +97,10 @@ def links_between(
     now, then = scene.clock[before["frame"]], scene.clock[after["frame"]]
     for step in steps:
         drift = scene.drift[after["frame"]] - scene.drift[scene.seen[(then - step).clip(0)]]
-        back = motion(after) * (step == 1) - drift
-        links = candidate_links(before, after, drift, back, scene.reach, (now, then - step))
+        back = after["motion"] * (step == 1) - drift
+        links = candidate_links(
+            before, after, drift, back, scene.reach, scene.spacing, (now, then - step)
+        )
         links["similarity"] = np.full(len(links["source"]), np.nan, np.float32)
         found.append(renumber(links, tails, heads))
     return stack(found)

@@ -7,13 +7,14 @@ end, which has a cost; an option gains the costs of the slots it fills, less its
 
 import numpy as np
 
-from celltrail.frames import Cells
-from celltrail.lineage import chain_heads
-from celltrail.params import Lineage
+from celltrail.core.cells import Cells
+from celltrail.core.indexing import pair_keys, pick, ranges
+from celltrail.core.lineage import chain_heads
+from celltrail.core.params import LineageParams
+from celltrail.core.table import Table, stack, take
 from celltrail.stages.lineage import packing
 from celltrail.stages.lineage.costs import Costs
 from celltrail.stages.lineage.graph import Scene, links_between, open_slots
-from celltrail.table import Table, ranges, stack, take
 
 TEMPERATURE = 1.5
 """The evidence is not independent, so its log odds overstate certainty by about this much."""
@@ -38,14 +39,14 @@ def _open_links(
     is_open: np.ndarray,
     forbidden: np.ndarray,
     scene: Scene,
-    params: Lineage,
+    params: LineageParams,
 ) -> Table:
     """The candidates between open slots, with those across gaps and without the forbidden."""
     heads, tails = map(np.flatnonzero, is_open)
     gaps = links_between(cells, tails, heads, range(2, params.max_gap + 2), scene)
     links = stack([gaps, take(links, is_open[1, links["source"]] & is_open[0, links["target"]])])
-    keys = links["source"].astype(int) * len(cells) + links["target"]
-    return take(links, ~np.isin(keys, forbidden @ [len(cells), 1]))
+    keys = pair_keys(links["source"], links["target"])
+    return take(links, ~np.isin(keys, pair_keys(*forbidden.T)))
 
 
 def _options(
@@ -69,11 +70,11 @@ def _options(
     members = np.concatenate([np.stack(np.broadcast_arrays(*kind), 1) for kind in kinds])
     own = np.r_[costs.link(links), costs.division(mother, a, b), worth[run[droppable]]]
     slots = np.where(members < 0, -1, members + [count, 0, 0])
-    empty = np.r_[costs.loose_end(-1), costs.loose_end(1), 0]
+    empty = np.r_[costs.loose_end(-1), costs.loose_end(1)]
     return {
         "members": members,
         "slots": slots,
-        "gain": empty[slots].sum(1) - own,
+        "gain": pick(empty, slots, 0).sum(1) - own,
         "is_drop": np.arange(len(members)) >= len(members) - len(droppable),
     }
 
@@ -82,7 +83,7 @@ def decide(
     cells: Cells,
     links: Table,
     scene: Scene,
-    params: Lineage,
+    params: LineageParams,
     drop: bool,
     barren: np.ndarray,
     forbidden: np.ndarray | None = None,
@@ -109,7 +110,7 @@ def decide(
     options = _options(costs, links, run, np.flatnonzero(is_open[1] & drop), barren)
     weighed = options["gain"] > HOPELESS
     if loose is not None:
-        weighed &= np.append(loose, False)[options["slots"]].any(1)
+        weighed &= pick(loose.ravel(), options["slots"], False).any(1)
     options = take(options, weighed)
 
     members, slots, gain = options["members"], options["slots"], options["gain"]

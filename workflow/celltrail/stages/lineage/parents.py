@@ -3,20 +3,20 @@
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from celltrail.frames import Cells
-from celltrail.lineage import child_counts, same_track
-from celltrail.masks import Masks
-from celltrail.params import Lineage
+from celltrail.core.cells import Cells
+from celltrail.core.lineage import child_counts, same_track
+from celltrail.core.masks import Masks
+from celltrail.core.params import LineageParams
 from celltrail.stages.lineage.graph import Scene
 
 
-def _dilated(mask: Masks, radius: int) -> Masks:
-    low, high = mask.boxes().reshape(2, 2) + [[-radius], [radius]]
-    inside = mask.moved(-low).paint(high - low)
-    return Masks.from_image((distance_transform_edt(inside == 0) <= radius).view(np.uint8), low)[0]
+def _dilated(mask: Masks, radius: int, scene: Scene) -> Masks:
+    low, high = mask.boxes()[0] + [[-radius], [radius]]
+    distance = distance_transform_edt(mask.moved(-low).paint(high - low) == 0, scene.spacing)
+    return Masks.from_image((distance <= radius).view(np.uint8), low)[0]
 
 
-def adopt(cells: Cells, scene: Scene, params: Lineage) -> None:
+def adopt(cells: Cells, scene: Scene, params: LineageParams) -> None:
     """Set the `source` of new tracks, in place.
 
     A new track hangs from its parent's last cell before it. If the parent lives on, that cell now
@@ -28,7 +28,7 @@ def adopt(cells: Cells, scene: Scene, params: Lineage) -> None:
     for t in np.unique(frames[source < 0]):
         rows = cells.rows(t)
         heads = rows[source[rows] < 0]
-        grown = Masks.join([_dilated(cells.masks.take([head]), radius) for head in heads])
+        grown = Masks.join([_dilated(cells.masks.take([head]), radius, scene) for head in heads])
         offers: list[tuple[float, int, int]] = []
         for u in range(max(0, t - params.parent_frames), t):
             earlier = cells.rows(u)

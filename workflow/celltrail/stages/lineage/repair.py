@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from celltrail.frames import Cells
-from celltrail.lineage import child_counts, same_track
-from celltrail.params import Lineage
+from celltrail.core.cells import Cells
+from celltrail.core.lineage import child_counts, same_track
+from celltrail.core.params import LineageParams
 from celltrail.stages.lineage import shapes
 from celltrail.stages.lineage.graph import Scene
 
@@ -71,7 +71,7 @@ class _Meeting:
 class _Tracks:
     """Finds the meetings of the cells' tracks, and judges them."""
 
-    def __init__(self, cells: Cells, scene: Scene, params: Lineage) -> None:
+    def __init__(self, cells: Cells, scene: Scene, params: LineageParams) -> None:
         self.cells, self.scene, self.params = cells, scene, params
         self.joint = params.method == "joint"
         before, after = same_track(cells["source"])
@@ -118,7 +118,7 @@ class _Tracks:
             return False
         source = cells["source"]
         sisters = forwards and source[meeting.lost[-1]] == source[meeting.other[-1]] >= 0
-        return sisters or (self.joint and shapes.touch(cells, *meeting.pair))
+        return sisters or (self.joint and shapes.touch(cells, *meeting.pair, scene=self.scene))
 
     def stay_two_cells(self, meeting: _Meeting) -> bool:
         area, together = self.cells["area"], meeting.together
@@ -132,21 +132,21 @@ class _Tracks:
         )
 
 
-def _split_along(cells: Cells, meeting: _Meeting) -> list[Cells]:
+def _split_along(cells: Cells, meeting: _Meeting, scene: Scene) -> list[Cells]:
     """Each mask cut like the two cells in the frame before it; nothing if one does not fit."""
     pair = cells.take(np.array(meeting.pair))
     spreads, parts = pair.masks.moments()[1], []
     for row in meeting.together:
-        middle = np.average(pair.centres(), 0, pair["area"])
-        centres = pair.centres() + cells.centres(np.array([row])) - middle
-        halves = shapes.split(cells, row, centres, spreads)
+        middle = np.average(pair["centre"], 0, pair["area"])
+        centres = pair["centre"] + cells["centre"][row] - middle
+        halves = shapes.split(cells, row, centres, scene, spreads)
         if halves is None or (halves["area"] < FIT * pair["area"]).any():
             return []
         parts.append(pair := halves)
     return parts
 
 
-def mend(cells: Cells, scene: Scene, params: Lineage) -> tuple[np.ndarray, list[Cells]]:
+def mend(cells: Cells, scene: Scene, params: LineageParams) -> tuple[np.ndarray, list[Cells]]:
     """Which cells to take out, and the cells to put in their place."""
     tracks, frames = _Tracks(cells, scene, params), cells["frame"]
     gone, new, pieces = np.zeros(len(cells), bool), [], []
@@ -160,7 +160,7 @@ def mend(cells: Cells, scene: Scene, params: Lineage) -> tuple[np.ndarray, list[
                 gone[np.ravel(pairs)] = True
                 pieces += pairs
         elif tracks.stay_two_cells(meeting) and not gone[meeting.together].any():
-            parts = _split_along(cells, meeting)
+            parts = _split_along(cells, meeting, scene)
             gone[meeting.together] = bool(parts)
             new += parts
     return gone, new + ([shapes.joined(cells, np.array(pieces))] if pieces else [])

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from celltrail.frames import Cells, renumber
-from celltrail.lineage import chain_heads, child_counts, same_track
-from celltrail.params import Lineage
+from celltrail.core.cells import Cells
+from celltrail.core.indexing import marked, rank_within
+from celltrail.core.lineage import chain_heads, child_counts, same_track
+from celltrail.core.links import renumber
+from celltrail.core.params import LineageParams
+from celltrail.core.table import Table, stack, take
 from celltrail.stages.lineage import joint, repair
-from celltrail.stages.lineage.graph import Scene, edited, links_between, marked
-from celltrail.table import Table, rank_within, stack, take
+from celltrail.stages.lineage.graph import Scene, edited, links_between
 
 MENDINGS = 2
 """Most times that masks are mended and links decided again."""
@@ -16,7 +18,7 @@ PLAIN_OVERLAP = 0.25
 
 
 def _decide(
-    cells: Cells, links: Table, scene: Scene, params: Lineage, given: bool, barren: np.ndarray
+    cells: Cells, links: Table, scene: Scene, params: LineageParams, given: bool, barren: np.ndarray
 ) -> None:
     """Set the cells' `source` and `speck` afresh, in place."""
     plain = take(links, links["joined"])
@@ -41,7 +43,9 @@ def _too_soon(cells: Cells, frames: int) -> np.ndarray:
     return np.where(signs[mothers] < signs[grandmothers], mothers, grandmothers)[soon]
 
 
-def _relink(cells: Cells, links: Table, fresh: np.ndarray, scene: Scene, params: Lineage) -> Table:
+def _relink(
+    cells: Cells, links: Table, fresh: np.ndarray, scene: Scene, params: LineageParams
+) -> Table:
     """The links, and candidates for the cells marked `fresh`."""
     plain = take(links, links["joined"])
     tails, heads = (~marked(len(cells), plain[end]) for end in ("source", "target"))
@@ -56,7 +60,7 @@ def _relink(cells: Cells, links: Table, fresh: np.ndarray, scene: Scene, params:
     return stack([links, new])
 
 
-def settle(cells: Cells, links: Table, scene: Scene, params: Lineage, given: bool) -> Cells:
+def settle(cells: Cells, links: Table, scene: Scene, params: LineageParams, given: bool) -> Cells:
     """The mended cells, each with its `source`, and without the specks."""
     barren = np.zeros(len(cells), bool)
     _decide(cells, links, scene, params, given, barren)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from celltrail.frames import EVIDENCE, Cells
-from celltrail.masks import Masks
-from celltrail.stages.lineage.graph import undecided
+from celltrail.core.cells import EVIDENCE, Cells
+from celltrail.core.masks import Masks
+from celltrail.stages.lineage.graph import Scene, undecided
 
 
-def touch(cells: Cells, a: int, b: int) -> bool:
-    around = cells.masks.take([b] * 4).moved(np.array([[0, 2], [0, -2], [2, 0], [-2, 0]]))
+def touch(cells: Cells, a: int, b: int, *, scene: Scene) -> bool:
+    steps = np.diag(np.ceil(2 / np.array(scene.spacing)))
+    around = cells.masks.take([b] * 2 * len(steps)).moved(np.r_[steps, -steps])
     return len(cells.masks.take([a]).overlaps(around)[0]) > 0
 
 
@@ -18,16 +19,20 @@ def joined(cells: Cells, pairs: np.ndarray) -> Cells:
     """One cell for each pair of rows, (n, 2)."""
     parts = cells.masks.take(pairs.ravel())
     masks = Masks(parts.runs, parts.counts.reshape(-1, 2).sum(1, np.int32))
-    evidence = {name: np.average(cells[name][pairs], 1, cells["area"][pairs]) for name in EVIDENCE}
+    shares = cells["area"][pairs] / cells["area"][pairs].sum(1, keepdims=True)
+    evidence = {name: np.einsum("np...,np->n...", cells[name][pairs], shares) for name in EVIDENCE}
     return undecided(Cells.of(masks, cells["frame"][pairs[:, 0]], **evidence), redrawn=True)
 
 
-def split(cells: Cells, row: int, centres: np.ndarray, spreads: np.ndarray) -> Cells | None:
-    """Share a cell's pixels between two ellipses, of `centres` (2, 2) and covariances (2, 3)."""
+def split(
+    cells: Cells, row: int, centres: np.ndarray, scene: Scene, spreads: np.ndarray | float = 0
+) -> Cells | None:
+    """Share a cell's pixels between two ellipsoids, of `centres` (2, axis) and covariances
+    `spreads` (2, axis, axis); without those, each goes to the nearer centre."""
     pixels = cells.masks.take([row]).pixels()[1]
-    dy, dx = (pixels[:, None] - centres).transpose(2, 0, 1)
-    yy, yx, xx = (spreads + [1, 0, 1]).T
-    side = ((xx * dy * dy - 2 * yx * dy * dx + yy * dx * dx) / (yy * xx - yx * yx)).argmin(1)
+    offsets = pixels - centres[:, None]
+    inverse = np.linalg.inv(spreads + np.diag(np.power(scene.spacing, -2.0)))
+    side = (offsets @ inverse * offsets).sum(2).argmin(0)
     if side.min() == side.max():
         return None
     masks = Masks.join([Masks.from_pixels(pixels[side == k]) for k in (0, 1)])
@@ -45,9 +50,13 @@ def into_free_space(
     owner, pixels = owner[inside], pixels[inside]
     image = np.zeros(shape, np.int32)
     image[tuple(pixels.T)] = owner + 1
-    image.ravel()[taken.take(np.unique(taken.overlaps(wanted)[0])).flat_pixels(shape[1])[1]] = 0
-    rows = np.unique(pixels[:, 0])
-    masks, ids = Masks.from_image(image[rows])
-    masks.runs[:, 0] = rows[masks.runs[:, 0]]
+    image.ravel()[taken.take(np.unique(taken.overlaps(wanted)[0])).flat_pixels(shape)[1]] = 0
+    # Only the lines that were drawn in are searched for runs.
+    lines = np.unique(np.ravel_multi_index(tuple(pixels.T[:-1]), shape[:-1]))
+    found, ids = Masks.from_image(image.reshape(-1, shape[-1])[lines])
+    runs = np.column_stack(
+        [*np.unravel_index(lines[found.runs[:, 0]], shape[:-1]), found.runs[:, 1:]]
+    )
+    masks = Masks(runs.astype(np.int16), found.counts)
     enough = np.flatnonzero(3 * masks.areas() >= wanted.areas()[ids - 1])
     return undecided(Cells.of(masks.take(enough), frame), filled=True), ids[enough] - 1

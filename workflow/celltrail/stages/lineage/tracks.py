@@ -2,24 +2,16 @@
 
 import numpy as np
 
-from celltrail.frames import EVIDENCE, Cells
-from celltrail.lineage import chain_heads, child_counts, same_track
+from celltrail.core.cells import EVIDENCE, Cells
+from celltrail.core.indexing import pick
+from celltrail.core.lineage import chain_heads, child_counts, same_track
+from celltrail.core.table import Table
 from celltrail.stages.lineage.graph import Scene, edited, stain
-from celltrail.table import Table
-
-
-def _in_field(cells: Cells, field: np.ndarray) -> np.ndarray:
-    """The share of each cell that lies in the box `field`."""
-    y, first, stop = cells.masks.runs.T
-    inside = (np.minimum(stop, field[3]) - np.maximum(first, field[1])).clip(0) * (
-        (y >= field[0]) & (y < field[2])
-    )
-    return np.bincount(cells.masks.owners(), inside, len(cells)) / cells["area"]
 
 
 def _trust(cells: Cells, scene: Scene, inside: np.ndarray) -> np.ndarray:
     """How sure it is that each mask is one whole cell, and in the field."""
-    size = cells["area"] / (np.pi / 4 * scene.diameter**2)
+    size = cells["area"] / scene.usual_area
     trust = np.minimum(cells["quality"] / 0.98, 1) * (1 - 0.5 * np.exp(-8 * size))
     # A pixel's change of outline decides whether a cell that barely reaches into the field counts.
     trust *= 1 - 0.35 * np.exp(-inside / 0.1)
@@ -28,18 +20,19 @@ def _trust(cells: Cells, scene: Scene, inside: np.ndarray) -> np.ndarray:
     return trust * np.where(cells["filled"], 0.6, 1) * np.where(cells["redrawn"], 0.7, 1)
 
 
-def number(cells: Cells, scene: Scene, field: np.ndarray) -> tuple[Cells, Table]:
-    """The cells inside `field` with the columns of `Lineage.cells`, and their tracks."""
-    inside = _in_field(cells, field)
+def number_tracks(cells: Cells, scene: Scene, field: np.ndarray) -> tuple[Cells, Table]:
+    """The cells inside the box `field` with the columns of `Lineage.cells`, and their tracks."""
+    inside = cells.masks.areas_within(field) / cells["area"]
     source, kept = cells["source"], inside > 0
     before, _ = same_track(source)
     had_source, had_child = source >= 0, child_counts(source) > 0
     trust = _trust(cells, scene, inside)
     # A track that strays outside and returns goes on. A division counts only if all three are seen.
     last_seen = chain_heads(np.where(kept, -1, before))
-    last_seen = np.append(np.where(kept[last_seen], last_seen, -1), -1)
-    whole = np.append(kept & (child_counts(np.where(kept, source, -1)) == 2), False)
-    source = np.where(before >= 0, last_seen[before], np.where(whole[source], source, -1))
+    last_seen = np.where(kept[last_seen], last_seen, -1)
+    whole = kept & (child_counts(np.where(kept, source, -1)) == 2)
+    mother = np.where(pick(whole, source, False), source, -1)
+    source = np.where(before >= 0, last_seen[before], mother)
     # A mask that suddenly swells or shrinks may have taken in or lost a part of another.
     jump = np.where(before >= 0, np.abs(np.log(cells["area"] / cells["area"][before])), 0)
     steady = 1 - 0.3 * np.tanh(jump**2)
@@ -47,7 +40,7 @@ def number(cells: Cells, scene: Scene, field: np.ndarray) -> tuple[Cells, Table]
         "source": source,
         "had_source": had_source,
         "had_child": had_child,
-        "sure_before": cells["sure_before"] * trust * np.append(trust, 1)[source] * steady,
+        "sure_before": cells["sure_before"] * trust * pick(trust, source, 1) * steady,
         "sure_after": cells["sure_after"] * trust,
         "at_edge": scene.margin(cells) < 0.5 * scene.diameter,
     }
@@ -59,9 +52,7 @@ def number(cells: Cells, scene: Scene, field: np.ndarray) -> tuple[Cells, Table]
     last = np.flatnonzero(after < 0)
     last = last[np.argsort(track[last])]
     divided = child_counts(source)[last] == 2
-    shifts = np.linalg.norm(
-        np.diff(scene.drift, axis=0, prepend=0, append=scene.drift[-1:]), axis=1
-    )
+    shifts = scene.length(np.diff(scene.drift, axis=0, prepend=0, append=scene.drift[-1:]))
     margin = scene.margin(cells)
     began = np.select(
         [
@@ -97,12 +88,12 @@ def number(cells: Cells, scene: Scene, field: np.ndarray) -> tuple[Cells, Table]
     confidence[daughters] *= 1 - 0.8 / (1 + np.exp(signs - 2))
     ending[track[source[first[born]]]] = confidence[first[born]]
     columns = {
-        name: cells[name] for name in ("frame", "y", "x", "area", *EVIDENCE, "source", "filled")
+        name: cells[name] for name in ("frame", "centre", "area", *EVIDENCE, "source", "filled")
     }
     columns |= {"track": (track + 1).astype(np.int32), "confidence": confidence.clip(0, 1)}
     tracks = {
         "track": np.arange(1, len(first) + 1),
-        "parent": np.append(track + 1, 0)[source[first]],
+        "parent": pick(track + 1, source[first], 0),
         "start": frames[first],
         "end": frames[last],
         "began": began,

@@ -1,0 +1,116 @@
+"""However a run is stopped, the same command finishes it with the result of an undisturbed run."""
+
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+
+import pytest
+from running import CELLTRAIL, celltrail, contents, simulation, write_config
+
+from celltrail.training.simulate.export import save
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    save(data := tmp_path_factory.mktemp("data"), simulation())
+    movie = {
+        "name": "a",
+        "path": str(data / "movie.tif"),
+        "labels": str(data / "truth"),
+        "model": "m",
+        "diameter": 24,
+    }
+    config = {
+        "movies": [movie],
+        "models": [
+            {"name": "m", "movies": ["a"], "steps": 40, "crop": 64, "clips": 2, "hold_out": 0}
+        ],
+        "outputs": ["ctc", "tables", "ome_zarr"],
+    }
+    write_config(data / "calm", **config)
+    celltrail(data / "calm", "run")
+    return config, contents(data / "calm" / "results")
+
+
+def start(folder, **options):
+    return subprocess.Popen(
+        [*CELLTRAIL, "run"],
+        cwd=folder,
+        start_new_session=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        **options,
+    )
+
+
+def jobs_begun(folder):
+    return {
+        (log, log.stat().st_mtime_ns)
+        for log in folder.glob("work/**/*.log")
+        if log.read_text().endswith("started\n")
+    }
+
+
+def await_job(process, folder, known=frozenset()):
+    while process.poll() is None and not jobs_begun(folder) - known:
+        time.sleep(0.02)
+
+
+def test_twenty_kills(project, tmp_path):
+    config, calm = project
+    write_config(tmp_path, **config)
+    rng, kills = random.Random(0), 0
+    while kills < 20:
+        known, process = jobs_begun(tmp_path), start(tmp_path)
+        if kills % 5:
+            await_job(process, tmp_path, known)
+        # Longer and longer, so that kills reach every job, however slow the machine.
+        time.sleep(rng.uniform(0, 0.5 + 0.25 * kills))
+        if process.poll() is None:
+            # Now the whole run, now only its scheduler, whose jobs then linger.
+            (os.killpg if kills % 2 else os.kill)(process.pid, signal.SIGKILL)
+            kills += 1
+        else:
+            assert process.returncode == 0, process.stdout.read()
+            assert contents(tmp_path / "results") == calm
+            os.utime(
+                tmp_path / "results" / "models" / "m.safetensors"
+            )  # and once more from the top
+        process.wait()
+    celltrail(tmp_path, "run")
+    assert contents(tmp_path / "results") == calm
+
+
+def test_ctrl_c_a_second_run_and_a_disk_that_takes_no_more(project, tmp_path):
+    config, calm = project
+    write_config(tmp_path, **config)
+    process = start(
+        tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler)
+    )
+    await_job(process, tmp_path)
+    os.killpg(process.pid, signal.SIGSTOP)
+    assert "Another run is going on" in celltrail(tmp_path, "run", ok=False)
+    os.killpg(process.pid, signal.SIGCONT)
+    while (
+        process.poll() is None
+        and not (tmp_path / "work" / "a" / "logs" / "embed-0-0.lock").exists()
+    ):
+        time.sleep(0.02)
+    os.killpg(process.pid, signal.SIGINT)
+    assert "Traceback" not in process.communicate()[0] and process.returncode != 0
+
+    # The image in the OME-Zarr is the first file that outgrows this.
+    process = start(
+        tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (120_000, 120_000))
+    )
+    assert "File too large" in process.communicate()[0] and process.returncode != 0
+    assert not (tmp_path / "results" / "a" / "movie.ome.zarr").exists()
+
+    celltrail(tmp_path, "run")
+    assert contents(tmp_path / "results") == calm
+    for log in ("models/m/train.log", "a/logs/preprocess.log", "a/logs/lineage.log"):
+        assert (tmp_path / "work" / log).read_text().count("done in") == 1

@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from running import STAGES, simulation
+from scenes import painted
+
+from celltrail.core.corrections import Correction
+from celltrail.io.readers.movie import Movie
+from celltrail.io.readers.raw import RawArray
+from celltrail.pipeline.run import Cancelled, Run
+
+MOVIE = Movie(RawArray.of(simulation().recorded()), "movie")
+
+
+def test_a_change_pays_only_for_the_stages_that_it_affects():
+    reported = []
+    run = Run(MOVIE, diameter=24, progress=lambda *step: reported.append(step))
+    whole = run.lineage()
+    assert {("preprocess", 8, 8), ("merge", 8, 8), ("lineage", 8, 8)} <= set(reported)
+
+    def computed(**changes):
+        reported.clear()
+        result = run.changed(**changes).lineage()
+        np.testing.assert_equal(
+            result.tracks, Run(MOVIE, **{"diameter": 24} | changes).lineage().tracks
+        )
+        return {stage for stage, _, _ in reported}, result
+
+    stages, result = computed(
+        corrections=[Correction(2, "remove_track", [[0, *whole.cells["centre"][0]]])]
+    )
+    assert stages == {"lineage"} and len(result.cells) < len(whole.cells)
+    params = run.params
+    assert computed(params=replace(params, lineage=replace(params.lineage, division_cost=99)))[
+        0
+    ] == {"lineage"}
+    assert computed(params=replace(params, cluster=replace(params.cluster, foreground=0.6)))[0] == {
+        "merge",
+        "lineage",
+    }
+    assert computed(diameter=30)[0] == {"preprocess", "merge", "lineage"}
+    assert run.lineage() is whole
+
+
+def test_a_cancelled_run_stops_and_can_be_taken_up_again():
+    reported = []
+
+    def progress(*step):
+        reported.append(step)
+        if step == ("merge", 3, 8):
+            run.cancel()
+
+    run = Run(MOVIE, diameter=24, progress=progress)
+    with pytest.raises(Cancelled):
+        run.lineage()
+    assert reported[-1] == ("merge", 3, 8)
+    again = run.changed()
+    assert again.frames() is run.frames() and len(again.lineage().cells) > 20
+
+
+def test_stage_by_stage_through_stores_equals_all_in_memory(tmp_path):
+    parts = {"embed": (0, 0), "cluster": (0, 0), "merge": (0,)}
+    for i, stage in enumerate(STAGES):
+        Run(MOVIE, diameter=24, work=tmp_path, stored=STAGES[:i]).save(stage, *parts.get(stage, ()))
+    stored = Run(work=tmp_path, stored=STAGES).lineage()
+    assert np.array_equal(painted(stored), painted(Run(MOVIE, diameter=24).lineage()))

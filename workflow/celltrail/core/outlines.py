@@ -1,0 +1,31 @@
+"""Cells' outlines as polygons."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from celltrail.core.masks import Masks
+
+
+def polygons(masks: Masks, tolerance: float) -> Iterator[np.ndarray]:
+    """For each mask, (corner, 2) as (x, y) along the middles of its outermost pixels, at most
+    `tolerance` pixels off. Of a mask in pieces, the largest."""
+    import cv2
+
+    boxes = masks.boxes()
+    for first in range(0, len(masks), 2000):
+        part = slice(first, first + 2000)
+        # All masks of a batch are painted at once, each into its own patch of one buffer.
+        sizes = boxes[part, 1] - boxes[part, 0]
+        stops = np.cumsum(sizes.prod(1))
+        owner, pixels = masks.take(part).moved(-boxes[part, 0]).pixels()
+        patches = np.zeros(stops[-1], np.uint8)
+        patches[(stops - sizes.prod(1))[owner] + pixels[:, 0] * sizes[owner, 1] + pixels[:, 1]] = 1
+        for stop, (height, width), (top, left) in zip(
+            stops.tolist(), sizes.tolist(), boxes[part, 0].tolist(), strict=True
+        ):
+            patch = patches[stop - height * width : stop].reshape(height, width)
+            contours, _ = cv2.findContours(
+                patch, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top)
+            )
+            yield cv2.approxPolyDP(max(contours, key=len), tolerance, True)[:, 0]

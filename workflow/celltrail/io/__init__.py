@@ -1,0 +1,1 @@
+"""Files: the readers of movies and sheets, and the stores in work/."""

@@ -1,0 +1,49 @@
+"""The corrections file: a table that names cells by frame and position."""
+
+from pathlib import Path
+
+from celltrail.core.corrections import ACTIONS, LINK_ACTIONS, MASK_ACTIONS, Correction
+from celltrail.core.errors import InputError
+from celltrail.io.sheet import keyword, number, read_rows, unknown
+
+PLACES = (("frame", "y", "x"), ("frame2", "y2", "x2"), ("frame3", "y3", "x3"))
+COLUMNS = ("action", *(name for place in PLACES for name in place))
+
+
+def _parse(line: int, row: dict[str, str]) -> Correction:
+    action = keyword(row.get("action", ""))
+    if action not in ACTIONS:
+        raise ValueError(f"unknown action `{action}`. {unknown(action, ACTIONS)}")
+    values = {name: number(text) for name, text in row.items() if name != "action"}
+    places: list[list[float]] = []
+    for names in PLACES[: ACTIONS[action]]:
+        if places:
+            # A link goes to the next frame unless it says otherwise; anything else stays in its frame.
+            values.setdefault(
+                names[0], places[-1][0] + (len(places) == 1 and action in LINK_ACTIONS)
+            )
+        if missing := [name for name in names if name not in values]:
+            raise ValueError(f"`{action}` needs a value for `{missing[0]}`")
+        places.append([values.pop(name) for name in names])
+    frames = [place[0] for place in places]
+    if values:
+        raise ValueError(f"`{action}` takes no `{next(iter(values))}`")
+    if any(frame % 1 for frame in frames):
+        raise ValueError("a frame must be a whole number")
+    if action in MASK_ACTIONS and len(set(frames)) > 1:
+        raise ValueError(f"`{action}` takes two places in one frame")
+    if action in LINK_ACTIONS and any(frame <= frames[0] for frame in frames[1:]):
+        raise ValueError(f"`{action}` goes from an earlier frame to a later one")
+    return Correction(line, action, places)
+
+
+def read_corrections(path: str | Path) -> list[Correction]:
+    lines, faults = [], []
+    for line, row in read_rows(Path(path), COLUMNS, "action"):
+        try:
+            lines.append(_parse(line, row))
+        except ValueError as error:
+            faults.append(f"{path}, line {line}: {error}")
+    if faults:
+        raise InputError("\n".join(faults))
+    return lines

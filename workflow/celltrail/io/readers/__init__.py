@@ -1,0 +1,1 @@
+"""Users' movies and label images, in whatever container."""

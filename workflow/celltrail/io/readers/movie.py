@@ -1,0 +1,177 @@
+"""Users' movies, in whatever container, read a frame at a time."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from celltrail.core.errors import InputError, reading
+from celltrail.core.geometry import Window
+from celltrail.io import formats
+from celltrail.io.readers import folder, ome_zarr, tiff, vendor
+from celltrail.io.readers.axes import interpret
+from celltrail.io.readers.raw import Index, RawArray
+
+MAX_SIDE = 30_000
+MAX_PIXELS = 150_000_000
+MAX_VALUES = 1_000_000_000
+"""In one frame, over its channels and planes."""
+MAX_FRAMES = 100_000
+COLOURS = ("red", "green", "blue")
+
+
+def _at_position(source: RawArray, axis: int, position: int) -> RawArray:
+    def read(index: Index) -> np.ndarray:
+        return source.read((*index[:axis], position, *index[axis:]))
+
+    shape = source.shape[:axis] + source.shape[axis + 1 :]
+    return replace(source, axes=source.axes.replace("P", ""), shape=shape, read=read)
+
+
+def positions(path: str | Path) -> list[RawArray]:
+    path = Path(path)
+    with reading(path):
+        if path.is_dir():
+            found = ome_zarr.sources(path) if formats.is_zarr(path) else [folder.source(path)]
+        elif path.suffix.lower() in formats.VENDOR:
+            found = vendor.sources(path)
+        else:
+            found = [folder.describe(path)] if path.suffix.lower() == ".png" else tiff.sources(path)
+    if (axis := found[0].axes.find("P")) >= 0:
+        return [_at_position(found[0], axis, i) for i in range(found[0].shape[axis])]
+    return found
+
+
+class Movie:
+    """`planes` counts frames and pixels as the file does. `image` gives the tracked channel of the
+    part that `frames` and `crop` select, and counts from that part's first frame."""
+
+    def __init__(
+        self,
+        source: RawArray,
+        where: str,
+        axes: str | None = None,
+        channel: int | str | None = None,
+        frames: Sequence[int] | None = None,
+        crop: Sequence[int] | None = None,
+        pixel_size: float | None = None,
+        frame_interval: float | None = None,
+    ) -> None:
+        self.source, self.where = source, where
+        if len(source.axes) != len(source.shape) or not (axes or {"Y", "X"} <= set(source.axes)):
+            raise InputError(f"{where} holds no image: its shape is {source.shape}.")
+        self.axes, notes = interpret(source.axes, source.shape, axes, where)
+        self.notes = source.notes + notes
+        size = dict(zip(self.axes, source.shape, strict=True))
+        self.length, whole = size.get("T", 1), [size["Y"], size["X"]]
+        if (
+            max(whole) > MAX_SIDE
+            or prod(whole) > MAX_PIXELS
+            or self.length > MAX_FRAMES
+            or prod(source.shape) > MAX_VALUES * self.length
+        ):
+            raise InputError(
+                f"{where} has {self.length} frames of {whole[0]} x {whole[1]} px. The limits are {MAX_FRAMES:,} frames, "
+                f"{MAX_SIDE:,} px a side, {MAX_PIXELS // 10**6} megapixels a plane and {MAX_VALUES // 10**6} a frame."
+            )
+        if source.dtype.kind not in "buif" or 0 in source.shape:
+            raise InputError(
+                f"{where} holds no image: its shape is {source.shape} and its type {source.dtype}."
+            )
+        if min(whole) <= 4 and not axes:
+            raise InputError(
+                f"{where} has the shape {source.shape}, with frames only {min(whole)} px across. Set `axes`."
+            )
+        # Of grey with alpha, or RGB with alpha, the alpha is no channel.
+        self.colours = {2: 1, 4: 3}.get(size.get("S", 1), size.get("S", 1))
+        count = size.get("C", 1) * self.colours
+        self.channels = list(COLOURS) if count == self.colours == 3 else source.channels
+        if len(self.channels) != count:
+            self.channels = [""] * count
+        self.channel = self._channel(channel)
+
+        first, stop = frames or (0, self.length)
+        top, left, bottom, right = crop or (0, 0, *whole)
+        self.count, self.shape = (
+            min(stop, self.length) - first,
+            [min(bottom, whole[0]) - top, min(right, whole[1]) - left],
+        )
+        if self.count <= 0:
+            raise InputError(
+                f"`frames: {frames}` selects none of the {self.length} frames of {where}."
+            )
+        if min(self.shape) <= 0:
+            raise InputError(
+                f"`crop: {crop}` selects nothing of the {whole[0]} x {whole[1]} px of {where}."
+            )
+        self.window = Window(whole, [top, left], first)
+        self._tracked: Sequence[int] = range(first, first + self.count)
+
+        height, width = (pixel_size, pixel_size) if pixel_size else source.pixel_size
+        self.pixel_size, self.frame_interval = width, frame_interval or source.frame_interval
+        if height and width and abs(height / width - 1) > 0.01:
+            self.pixel_size = None
+            self.notes.append(
+                f"Pixels are not square ({height:g} x {width:g} µm), so lengths stay in pixels."
+            )
+
+    @classmethod
+    def open(cls, path: str | Path, position: int | None = None, **options: Any) -> "Movie":
+        found = positions(path)
+        if position is None and len(found) > 1:
+            raise InputError(f"{path} has {len(found)} positions. Choose one with `position`.")
+        position = position or 0
+        if position >= len(found):
+            raise InputError(
+                f"{path} has {len(found)} positions, counted from 0, and no position {position}."
+            )
+        return cls(found[position], str(path), **options)
+
+    def _channel(self, wanted: int | str | None) -> int | None:
+        """None stands for the mean of red, green and blue."""
+        names = [name.casefold() for name in self.channels]
+        if wanted is None:
+            if len(names) > 1:
+                chosen = (
+                    "the mean of the colours" if self.colours > 1 else f"channel 0 of {len(names)}"
+                )
+                self.notes.append(f"Cells were found in {chosen}; `channel` chooses another.")
+            return None if self.colours > 1 else 0
+        if str(wanted).isdigit() and int(wanted) < len(names):
+            return int(wanted)
+        if str(wanted).casefold() in names:
+            return names.index(str(wanted).casefold())
+        listed = ", ".join(f"{i} {name}".strip() for i, name in enumerate(self.channels))
+        raise InputError(f"{self.where} has no channel `{wanted}`. Its channels are: {listed}.")
+
+    def planes(self, frame: int) -> np.ndarray:
+        """(channel, y, x)"""
+        index = tuple(frame if a == "T" else 0 if a == "-" else slice(None) for a in self.axes)
+        with reading(f"{self.where}, frame {frame},"):
+            pixels = self.source.read(index)
+        axes = self.axes.replace("T", "").replace("-", "")
+        for missing in set("ZCS") - set(axes):
+            pixels, axes = pixels[None], missing + axes
+        pixels = pixels.transpose([axes.index(a) for a in "ZCSYX"])[:, :, : self.colours]
+        flat = np.fmax.reduce(pixels) if len(pixels) > 1 else pixels[0]
+        return flat.reshape(-1, *flat.shape[2:]).astype(
+            np.uint8 if flat.dtype == bool else flat.dtype, copy=False
+        )
+
+    def cropped(self, image: np.ndarray) -> np.ndarray:
+        (top, left), (height, width) = self.window.origin, self.shape
+        return image[..., top : top + height, left : left + width]
+
+    def only(self, frames: Sequence[int]) -> "Movie":
+        """With `image` and `count` for some of the tracked frames, as if they were all."""
+        part = copy(self)
+        part._tracked, part.count = [self._tracked[t] for t in frames], len(frames)
+        return part
+
+    def image(self, t: int) -> np.ndarray:
+        planes = self.cropped(self.planes(self._tracked[t]))
+        return planes[:3].mean(0, np.float32) if self.channel is None else planes[self.channel]

@@ -1,0 +1,74 @@
+"""A model: one safetensors file with the weights, architecture, preprocessing and format version."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from celltrail.core.errors import InputError
+from celltrail.core.params import NetworkParams, PreprocessParams
+from celltrail.io.paths import atomic, bundled
+
+FORMAT = 1
+DEFAULT = "general"
+
+
+def shipped() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(bundled("models").glob("*.safetensors"))}
+
+
+@dataclass
+class Model:
+    network: NetworkParams
+    preprocess: dict[str, Any]
+    weights: dict[str, np.ndarray]
+    diameter: float | None = None  # of the cells it was trained on, in their movies' pixels
+    glow: float = 0.0  # logits by which outlines move out for each e-fold of a cell's brightness
+
+    @classmethod
+    def load(cls, name: str | Path) -> "Model":
+        """A shipped model by name, or a file."""
+        from safetensors import SafetensorError, safe_open  # the network itself runs without it
+
+        path = shipped().get(str(name), Path(name))
+        try:
+            with safe_open(path, "numpy") as file:
+                about = json.loads((file.metadata() or {})["celltrail"])
+                weights = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        except (OSError, SafetensorError, KeyError) as error:
+            raise InputError(f"{path} is not a celltrail model ({error}).") from error
+        if about["format"] > FORMAT:
+            raise InputError(
+                f"{path} has model format {about['format']}. Upgrade celltrail to use it."
+            )
+        network = NetworkParams.of(about["network"])
+        return cls(network, about["preprocess"], weights, about["diameter"], about["glow"])
+
+    def save(self, path: str | Path) -> None:
+        from safetensors.numpy import save
+
+        about = {"format": FORMAT, "network": asdict(self.network), "preprocess": self.preprocess}
+        metadata = {"celltrail": json.dumps(about | {"diameter": self.diameter, "glow": self.glow})}
+        with atomic(path) as partial:
+            partial.write_bytes(save(self.weights, metadata))
+
+    def blended(self, other: "Model") -> "Model":
+        """With weights halfway to those of a model that it was trained from."""
+        pairs = ((key, mine, other.weights[key]) for key, mine in self.weights.items())
+        return replace(
+            self, weights={key: np.array((a.astype(float) + b) / 2, a.dtype) for key, a, b in pairs}
+        )
+
+    def widened(self, logits: float) -> "Model":
+        """With every pixel that much more likely to be a cell's."""
+        key = "foreground_head.conv.bias"
+        return replace(self, weights=self.weights | {key: self.weights[key] + logits})
+
+    def complete(self, params: PreprocessParams) -> PreprocessParams:
+        """`params`, with the model's own values where it has none."""
+        unset = {
+            key: value for key, value in self.preprocess.items() if getattr(params, key) is None
+        }
+        return replace(params, **unset)

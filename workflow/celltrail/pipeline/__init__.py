@@ -1,0 +1,1 @@
+"""One movie from pixels to lineage."""

@@ -1,0 +1,252 @@
+"""The one place where the seven stages are wired together.
+
+Stages are imported where they run: a job is one stage, and torch, numba and OpenCV are slow to load.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from celltrail.core.cells import Candidates, FrameCells
+from celltrail.core.corrections import Correction
+from celltrail.core.frames import Field, Frame, Frames
+from celltrail.core.lineage import Lineage
+from celltrail.core.params import STAGES, StageParams
+from celltrail.core.streams import map_ahead
+from celltrail.network.model import DEFAULT, Model
+from celltrail.stages import tile
+
+if TYPE_CHECKING:
+    from celltrail.io.readers.labels import Labels
+    from celltrail.io.readers.movie import Movie
+    from celltrail.network.predict import Predictor
+
+T = TypeVar("T")
+ORDER = list(STAGES)
+FIRST_READER = {"border": "lineage", "corrections": "lineage"} | dict.fromkeys(
+    ("movie", "model", "diameter", "masks"), "preprocess"
+)
+"""For each input of a run, the first stage that it affects."""
+RECORDS: dict[str, Any] = {
+    "tile": tile.Plan,
+    "embed": Field,
+    "cluster": FrameCells,
+    "merge": FrameCells,
+    "propagate": Candidates,
+    "lineage": Lineage,
+}
+REMARKS = {
+    "measured": "cells measure about {:.0f} px across.",
+    "assumed": "no cells were found to measure, so a diameter of {:.0f} px is assumed.",
+}
+STREAMED = ("embed", "cluster", "merge")
+"""These come in parts, and pass through memory a frame at a time. The others are kept."""
+
+
+class Cancelled(Exception):
+    """The run was cancelled. What it had finished is kept."""
+
+
+def store_path(work: Path, stage: str, *part: int | str) -> Path:
+    """Of a stage's output in a movie's work folder. A part is a region and a block, or a block."""
+    return work / stage / f"{'-'.join(map(str, part))}.zarr" if part else work / f"{stage}.zarr"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A movie's stages, each computed when it is first needed.
+
+    run = Run(movie)
+    run.lineage()
+    run.changed(corrections=lines).lineage()  # only the last stage is computed again
+    """
+
+    movie: "Movie | None" = None  # only `preprocess` reads it
+    params: StageParams = StageParams()
+    model: Model | str | Path = DEFAULT
+    diameter: float | None = None
+    masks: "Labels | None" = None
+    border: int = 0
+    corrections: Sequence[Correction] = ()
+    threads: int = 1
+    progress: Callable[[str, int, int], None] | None = None
+    """Told a stage, the frames that it has done, and their number; perhaps from several threads."""
+    work: Path = Path()
+    stored: Sequence[str] = ()
+    """The stages whose output is read from `work`."""
+    _kept: dict[str, Any] = field(default_factory=dict)
+    _cancelled: Event = field(default_factory=Event)
+
+    def changed(self, **changes: Any) -> "Run":
+        """A run with other inputs, which has this one's results for the stages before they matter."""
+        new = replace(self, **changes)
+        stale = [FIRST_READER[key] for key in changes if key in FIRST_READER]
+        stale += [s for s in ORDER if getattr(new.params, s) != getattr(self.params, s)]
+        valid = ORDER[: min(map(ORDER.index, stale), default=len(ORDER))]
+        kept = {stage: output for stage, output in self._kept.items() if stage in valid}
+        stored = [stage for stage in self.stored if stage in valid]
+        return replace(new, stored=stored, _kept=kept, _cancelled=Event())
+
+    def cancel(self) -> None:
+        """From any thread. The call that is computing raises `Cancelled` at its next frame."""
+        self._cancelled.set()
+
+    def frames(self) -> Frames:
+        if "preprocess" not in self._kept:
+            if "preprocess" in self.stored:
+                from celltrail.io import store
+
+                frames = store.read_frames(store_path(self.work, "preprocess"))
+            else:
+                stream, count, about = self._preprocess()
+                images = np.empty((count, *about["geometry"].resampled), np.int8)
+                usable, jolts = np.empty(count, bool), np.empty((count, images.ndim - 1))
+                for t, frame in enumerate(stream):
+                    images[t], usable[t], jolts[t] = frame.image, frame.usable, frame.jolt
+                frames = Frames(**about, images=images, usable=usable, jolts=jolts)
+            self._kept["preprocess"] = frames
+        return self._kept["preprocess"]
+
+    def candidates(self) -> Candidates:
+        (candidates,) = self._output("propagate")
+        return candidates
+
+    def lineage(self) -> Lineage:
+        (lineage,) = self._output("lineage")
+        return lineage
+
+    def save(self, stage: str, *part: int) -> list[str]:
+        """Write a stage's output, or a part of it, into `work`. Returns what to tell the user."""
+        from celltrail.io import store
+
+        path = store_path(self.work, stage, *part)
+        if stage == "preprocess":
+            stream, count, about = self._preprocess()
+            store.write_frames(path, stream, count, **about)
+            remark = REMARKS.get(about["diameter_from"])
+            return [remark.format(about["geometry"].diameter)] if remark else []
+        if stage == "lineage":
+            store.write(path, [self.lineage()], **self.lineage().counts())
+            return [f"corrections: {problem}" for problem in self.lineage().problems]
+        store.write(path, self._output(stage, *part))
+        return []
+
+    def _output(self, stage: str, *part: int) -> Iterable[Any]:
+        if stage in self._kept:
+            return self._kept[stage]
+        if stage in self.stored:
+            from celltrail.io import store
+
+            records = store.read(store_path(self.work, stage, *part), RECORDS[stage])
+        else:
+            records = getattr(self, f"_{stage}")(*part)
+        return records if stage in STREAMED else self._kept.setdefault(stage, list(records))
+
+    def _report(self, stage: str, done: int, count: int) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+        if self.progress:
+            self.progress(stage, done, count)
+
+    @cached_property
+    def _model(self) -> Model:
+        return self.model if isinstance(self.model, Model) else Model.load(self.model)
+
+    @cached_property
+    def _network(self) -> "Predictor":
+        from celltrail.network.predict import Predictor
+
+        return Predictor(self._model, self.params.embed)
+
+    @property
+    def _plan(self) -> tile.Plan:
+        (plan,) = self._output("tile")
+        return plan
+
+    def _preprocess(self) -> tuple[Iterator[Frame], int, dict[str, Any]]:
+        """The frames as they come, their number, and the other fields of `Frames`."""
+        from celltrail.pipeline.prepare import prepare
+
+        movie = self.movie
+        assert movie is not None
+        prepared = prepare(
+            movie, self._model, self.params.preprocess, self.diameter, self.masks, self.threads
+        )
+
+        def reported() -> Iterator[Frame]:
+            for frame in prepared.frames:
+                self._report("preprocess", frame.index + 1, movie.count)
+                yield frame
+
+        about = {"geometry": prepared.geometry, "window": movie.window}
+        about |= {"diameter_from": prepared.diameter_from, "masks_given": self.masks is not None}
+        return reported(), movie.count, about
+
+    def _tile(self) -> list[tile.Plan]:
+        frames = self.frames()
+        return [tile.Plan.of(frames.geometry, len(frames.usable), self.params.tile)]
+
+    def _embed(self, region: int, block: int) -> Iterator[Field]:
+        from celltrail.stages.embed import embed
+
+        frames, part, params = self.frames(), self._plan.regions[region], self.params.embed
+        indices, first = tile.replayed(
+            range(*self._plan.blocks[block]), frames.usable, params.warm_up
+        )
+        return embed(frames.read(indices, part.window), part.tiles, self._network, params, first)
+
+    def _cluster(self, region: int, block: int) -> Iterator[FrameCells]:
+        from celltrail.stages.cluster import cluster
+
+        frames, fields = self.frames(), self._output("embed", region, block)
+        return cluster(fields, frames.geometry, frames.jolts, self.params.cluster)
+
+    def _merge(self, block: int) -> Iterator[FrameCells]:
+        from celltrail.stages.merge import merge
+
+        regions = [self._output("cluster", i, block) for i in range(len(self._plan.regions))]
+        return merge(regions, self.frames().geometry, self.params.merge, self.masks)
+
+    def _propagate(self) -> list[Candidates]:
+        from celltrail.stages.propagate import propagate
+
+        frames, done = self.frames(), set[int]()
+
+        def reported(block: Iterable[FrameCells]) -> list[FrameCells]:
+            found = []
+            for cells in block:
+                done.add(cells.frame)
+                self._report("merge", len(done), int(frames.usable.sum()))
+                found.append(cells)
+            return found
+
+        blocks = [self._output("merge", i) for i in range(len(self._plan.blocks))]
+        # Blocks share one network, which on a GPU takes one call at a time.
+        side_by_side = "embed" in self.stored or self._network.device.type == "cpu"
+        found = chain.from_iterable(
+            map_ahead(reported, blocks, self.threads if side_by_side else 1)
+        )
+        return [propagate(found, frames.geometry, frames.jolts, self.params.propagate)]
+
+    def _lineage(self) -> list[Lineage]:
+        from celltrail.stages.lineage import lineage
+
+        frames, candidates = self.frames(), self.candidates()
+        self._report("lineage", 0, len(frames.usable))
+        result = lineage(
+            candidates,
+            frames.geometry,
+            frames.window,
+            self.params.lineage,
+            self.border,
+            frames.masks_given,
+            self.corrections,
+        )
+        self._report("lineage", len(frames.usable), len(frames.usable))
+        return [result]

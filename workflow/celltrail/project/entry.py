@@ -1,0 +1,53 @@
+"""One movie of a checked config."""
+
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+from celltrail.core.params import TileParams
+from celltrail.stages import tile
+
+READING = ("position", "axes", "channel", "frames", "crop")
+
+
+@dataclass
+class Entry:
+    fields: dict[str, Any]  # as in the config, with a name
+    header: dict[str, Any]  # see `Headers.of`
+    sections: dict[str, dict[str, Any]]
+    marks: dict[str, str]  # a fingerprint for each of its files
+
+    def file(self, key: str) -> dict[str, str] | None:
+        """A path with its fingerprint: as a rule's parameter, it reruns the job if the file changes."""
+        return (
+            {"path": self.fields[key], "mark": self.marks.get(key, "")}
+            if key in self.fields
+            else None
+        )
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """The movie's file and how to read it."""
+        options = {key: self.fields[key] for key in READING if key in self.fields}
+        return (self.file("path") or {}) | {
+            "options": options | {"position": self.header["position"]}
+        }
+
+    @property
+    def units(self) -> dict[str, float | None]:
+        return {key: self.fields.get(key) for key in ("pixel_size", "frame_interval")}
+
+    @property
+    def regions(self) -> int:
+        return prod(tile.region_grid(self.header["shape"], TileParams(**self.sections["tile"])))
+
+    @property
+    def blocks(self) -> list[range]:
+        return tile.blocks(
+            self.header["count"], self.header["shape"], TileParams(**self.sections["tile"])
+        )
+
+    @property
+    def megapixels(self) -> float:
+        """Of one frame."""
+        return prod(self.header["shape"]) / 1e6

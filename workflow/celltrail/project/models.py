@@ -1,0 +1,119 @@
+"""The models that a config can name: those it trains, those shipped, and files."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from celltrail.core.errors import InputError
+from celltrail.core.params import NetworkParams
+from celltrail.io.paths import protect
+from celltrail.io.sheet import unknown
+from celltrail.network.model import DEFAULT, shipped
+from celltrail.project.entry import Entry
+from celltrail.project.settings import SECTION_MODELS, section
+
+
+def _taught(entry: Entry) -> dict[str, Any]:
+    return {
+        "source": entry.source,
+        "diameter": entry.fields.get("diameter"),
+        "border": entry.fields.get("border", 0),
+        "labels": entry.file("labels"),
+        "truth": entry.file("truth"),
+    }
+
+
+def _check_new_network(spec: dict[str, Any], entries: list[Entry], where: str) -> None:
+    if spec["train"]["crop"] % (multiple := NetworkParams.of(spec["network"]).multiple):
+        raise InputError(
+            f"{where}: `crop` must be a multiple of {multiple} for a network of this depth."
+        )
+    for entry in entries:
+        if not {"labels", "truth"} & set(entry.fields):
+            raise InputError(
+                f"{where}: the movie `{entry.fields['name']}` has no `labels` or `truth` to train on."
+            )
+
+
+class Models:
+    def __init__(self, config: dict[str, Any], folder: Path, movies: Iterable[Entry]) -> None:
+        self.config, self.folder = config, folder
+        self.trained: dict[str, dict[str, Any]] = {}
+        """By name, what the `train` rule is given."""
+        self._movies = {entry.fields["name"]: entry for entry in movies}
+        self._digests: dict[Path, str] = {}
+        for model in config.get("models", []):
+            self.add(model)
+
+    def add(self, model: dict[str, Any]) -> None:
+        """One of the config's `models`."""
+        name, where = model["name"], f"Model `{model['name']}`"
+        if name in self.trained or name in shipped():
+            raise InputError(f"There is already a model named `{name}`. Choose another name.")
+        for movie in model["movies"]:
+            if movie not in self._movies:
+                raise InputError(
+                    f"{where}: there is no movie `{movie}`. {unknown(movie, self._movies)}"
+                )
+        entries = [self._movies[movie] for movie in model["movies"]]
+        own = {key: model[key] for key in SECTION_MODELS["train"].model_fields if key in model}
+        train = section("train", self.config, model | {"train": own})
+        start = train["start"]
+        if start is not None and "network" in model:
+            raise InputError(f"{where}: `network` sizes a new network, so it needs `start: null`.")
+        spec = {
+            "train": train,
+            "network": section("network", self.config, model),
+            "movies": list(map(_taught, entries)),
+            "start": start and self.param(start),
+            "preprocess": section("preprocess", self.config, model),
+            "preset": model.get("preset", self.config["preset"]),
+        }
+        if start is None:
+            _check_new_network(spec, entries, where)
+        elif start not in self.trained:
+            protect(name, [("start", str(self.weights(start)))], [self._output(name)])
+        self.trained[name] = spec
+
+    def _output(self, name: str) -> Path:
+        return self.folder / f"{name}.safetensors"
+
+    def weights(self, name: str | None) -> Path:
+        """A model's file."""
+        name = name or DEFAULT
+        if name in self.trained:
+            return self._output(name)
+        path = shipped().get(name, Path(name).expanduser())
+        if not path.is_file():
+            raise InputError(
+                f"The model `{name}` is no file, and has no entry in `models`. {unknown(name, [*shipped(), *self.trained])}"
+            )
+        return path
+
+    def param(self, name: str | None) -> dict[str, str]:
+        """As a rule's parameter. A model trained here needs no mark, being that rule's input."""
+        name = name or DEFAULT
+        path = self.weights(name)
+        if name in self.trained:
+            return {"path": str(path), "mark": ""}
+        if path not in self._digests:
+            self._digests[path] = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+        return {"path": name if name in shipped() else str(path), "mark": self._digests[path]}
+
+    def labels(self, name: str | None) -> list[str]:
+        """The paths of the labels that a model is trained on here."""
+        taught = self.trained[name]["movies"] if name in self.trained else []
+        return [labelled["labels"]["path"] for labelled in taught if labelled["labels"]]
+
+    def memory(self, name: str) -> int:
+        """MB that training takes: the clips, and the activations of a batch."""
+        train, network = (self.trained[name][key] for key in ("train", "network"))
+        frames = train["shards"] * train["clips"] * train["frames"]
+        points = frames * (train["crop"] / network["stride"]) ** 2
+        return int(1800 + points * network["filters"][0] * 300e-6)
+
+    def minutes(self, name: str) -> int:
+        """That training takes, with room to spare."""
+        train = self.trained[name]["train"]
+        return int(15 + (train["steps"] / 60 if train["steps"] else train["minutes"]))

@@ -1,0 +1,250 @@
+"""Step 1: a movie and whatever labels its owner has, as clips to train on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, islice
+
+import cv2
+import numpy as np
+
+from celltrail.core.cells import Cells
+from celltrail.core.errors import InputError
+from celltrail.core.geometry import ball_area, ball_diameter
+from celltrail.core.masks import Masks
+from celltrail.core.params import PreprocessParams, StageParams
+from celltrail.evaluate.scores import covering
+from celltrail.evaluate.truth import LabelFrames, Truth
+from celltrail.io.readers.labels import Labels, label_folder
+from celltrail.io.readers.movie import Movie
+from celltrail.network.model import Model
+from celltrail.pipeline.prepare import prepare
+from celltrail.pipeline.run import Run
+from celltrail.stages.preprocess import Normaliser, spread
+from celltrail.training.clips import LIKELY_EMPTY, UNKNOWN, Clip
+from celltrail.training.self_taught import sure_cells
+
+CONTEXT = 2
+"""Unlabelled frames kept on each side of a labelled one, for the recurrent state."""
+MAX_MEGAPIXELS = 100
+"""Of a movie that are held in memory; of a larger one, stretches evenly through it."""
+STRETCH = 8
+PARTLY = 0.25
+"""A frame is taken as partly outlined if this share of the model's clear cells has no outline."""
+NOTHING = Masks.none(2), np.zeros(0, int)
+
+
+def _read(labels: Labels) -> LabelFrames:
+    frames = {t: Masks.from_image(labels(t)) for t in sorted(labels.frames)}
+    return {t: pair for t, pair in frames.items() if len(pair[0])}
+
+
+def _linked(outlines: LabelFrames) -> LabelFrames:
+    """Ids that last through time, from overlaps, whatever the ids were."""
+    linked: LabelFrames = {}
+    total = 0
+    for t, (masks, _) in outlines.items():
+        ids = total + 1 + np.arange(len(masks))
+        if t - 1 in linked:
+            before, earlier = linked[t - 1]
+            back, forth = before.best_match(masks, 0.3), masks.best_match(before, 0.3)
+            mutual = (back >= 0) & (forth[back] == np.arange(len(masks)))
+            ids[mutual] = earlier[back[mutual]]
+        linked[t], total = (masks, ids), total + len(masks)
+    return linked
+
+
+def _grown(masks: Masks, shape: Sequence[int], pixels: int) -> np.ndarray:
+    square = np.ones((2 * pixels + 1,) * 2, np.uint8)
+    return cv2.dilate((masks.paint(shape) > 0).view(np.uint8), square) > 0
+
+
+def _marked(masks: Masks, markers: Masks, tracks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each mask's id: the track of the one marker that it covers, UNKNOWN if it covers several, or 0.
+    Then the rows of the markers that have no mask to themselves."""
+    marker, mask, _ = covering(markers, masks)
+    alone, ids = np.bincount(mask)[mask] == 1, np.zeros(len(masks), int)
+    ids[mask] = np.where(alone, tracks[marker], UNKNOWN)
+    return ids, np.delete(np.arange(len(markers)), marker[alone])
+
+
+@dataclass
+class LabelledMovie:
+    """Frames are counted from the first tracked one."""
+
+    movie: Movie
+    outlines: LabelFrames
+    markers: LabelFrames  # where there are any, they mark every cell
+    tracks: np.ndarray | None  # rows of label, first frame, last frame, parent
+    diameter: float
+    border: int
+    self_taught: bool  # the outlines are the model's own
+
+    @classmethod
+    def open(
+        cls,
+        movie: Movie,
+        labels: str | None,
+        truth: str | None,
+        diameter: float | None,
+        border: int,
+        judge: Model,
+    ) -> "LabelledMovie":
+        markers: LabelFrames = {}
+        outlines, tracks = _read(Labels.open(labels, movie)) if labels else {}, None
+        if truth:
+            folder = Truth.folder(truth)
+            tracks, markers = (
+                Truth.read_tracks(folder / "TRA" / "man_track.txt"),
+                _read(Labels.open(folder / "TRA", movie)),
+            )
+            if not labels and any(folder.glob("SEG/*")):
+                outlines = _read(Labels.open(folder / "SEG", movie))
+        elif labels and (table := label_folder(labels) / "res_track.txt").exists():
+            tracks, markers = Truth.read_tracks(table), outlines
+        self_taught = not labels and not truth
+        if self_taught and not (outlines := sure_cells(movie, judge, diameter)):
+            raise InputError(
+                f"The model is sure of no track in {movie.where}, so it needs `labels` to learn from."
+            )
+        if not outlines and not markers:
+            raise InputError(
+                f"{labels or truth} has no cells in the tracked frames of {movie.where}."
+            )
+        if tracks is None:
+            outlines = _linked(outlines)
+        else:
+            tracks = tracks - [0, movie.window.first, movie.window.first, 0]
+        if not diameter and outlines:
+            diameter = ball_diameter(
+                np.concatenate([masks.areas() for masks, _ in outlines.values()])
+            )
+        diameter = diameter or prepare(movie, judge, PreprocessParams(), None).geometry.diameter
+        return cls(movie, outlines, markers, tracks, diameter, border, self_taught)
+
+    def frames(self, scale: float) -> list[int]:
+        """Those to hold in memory, at that resampling."""
+        near = {t + step for t in self.outlines for step in range(-CONTEXT, CONTEXT + 1)}
+        frames = sorted(near & set(range(self.movie.count)) | set(self.markers))
+        room = int(MAX_MEGAPIXELS * 1e6 / (np.prod(self.movie.shape) * scale**2))
+        if len(frames) <= room:
+            return frames
+        anchors, length = sorted(self.outlines or self.markers), min(STRETCH, max(room, 2))
+        firsts = [max(0, anchors[i] - 1) for i in spread(len(anchors), max(1, room // length))]
+        return sorted({t + step for t in firsts for step in range(length)} & set(frames))
+
+    def segment(self, model: Model, frames: list[int], threads: int) -> dict[int, Cells]:
+        """What the model finds in those frames."""
+        params = StageParams.preset("default" if model.network.heads else "published")
+        params = replace(params, preprocess=PreprocessParams(min_focus=0, jolts=False))
+        run = Run(self.movie.only(frames), params, model, self.diameter, threads=threads)
+        cells = run.candidates().cells
+        return {t: cells.take(cells.rows(i)) for i, t in enumerate(frames)}
+
+    def is_complete(self, t: int, found: Cells | None, outlined: str) -> bool:
+        """Whether what is neither outlined nor marked in a frame is background."""
+        if self.self_taught:
+            return False
+        if t in self.markers or outlined != "auto" or found is None:
+            return t in self.markers or outlined != "some"
+        clear = (found["quality"] > 0.9) & (found["area"] > 0.3 * ball_area(self.diameter))
+        boxes = found.masks.boxes()
+        clear &= (boxes[:, 0] > self.border).all(1) & (
+            boxes[:, 1] < np.subtract(self.movie.shape, self.border)
+        ).all(1)
+        missing = self.outlines[t][0].best_match(found.masks, 0.3) < 0
+        return bool((missing & clear).sum() <= PARTLY * clear.sum())
+
+    def _ground(self, masks: Masks, guesses: Masks | None, complete: bool) -> np.ndarray:
+        """What is known of a frame's pixels outside the outlines `masks`."""
+        shape, window = self.movie.shape, self.movie.window
+        image = np.zeros(shape, np.float32)
+        if not complete:
+            far = ~_grown(masks, shape, int(0.08 * self.diameter) + 1)
+            image[far] = UNKNOWN if guesses is None else LIKELY_EMPTY
+            if guesses is not None:
+                # Where the model overshoots an outline it is wrong; its other cells may be real.
+                others = guesses.take(np.flatnonzero(masks.best_match(guesses, 0.3) < 0))
+                image[far & _grown(guesses, shape, 1) | _grown(others, shape, 0)] = UNKNOWN
+        if self.border:
+            (top, left), (bottom, right) = window.field(self.border).clip(0)
+            image[:top] = image[bottom:] = image[:, :left] = image[:, right:] = UNKNOWN
+        return image
+
+    def _labels(
+        self,
+        t: int,
+        guesses: Masks | None,
+        complete: bool,
+        hidden: np.ndarray | None,
+        fresh: Iterator[int],
+    ) -> np.ndarray:
+        """One frame's tracks, background and unknown pixels, at the movie's size."""
+        if t not in self.outlines and t not in self.markers:
+            return np.full(self.movie.shape, UNKNOWN, np.float32)
+        masks, ids = self.outlines.get(t, NOTHING)
+        image = self._ground(masks, guesses, complete)
+        if self.tracks is not None:
+            markers, tracks = self.markers.get(t, NOTHING)
+            ids, lone = _marked(masks, markers, tracks)
+            ids[ids == 0] = list(islice(fresh, int(np.sum(ids == 0))))
+            # A cell with a marker and no outline is often a dim one, which must not be forgotten.
+            # It borrows the model's outline, or else is taught by the marker's own pixels.
+            borrowed = guesses or NOTHING[0]
+            borrowed_ids, bare = _marked(borrowed, markers.take(lone), tracks[lone])
+            doubtful = lone if t in self.outlines else lone[bare]
+            for y, x in markers.moments()[0][doubtful].astype(int).tolist():
+                cv2.circle(image, (x, y), round(0.9 * self.diameter), UNKNOWN, -1)
+            masks = Masks.join([borrowed, markers.take(lone[bare]), masks])
+            ids = np.concatenate([borrowed_ids, tracks[lone[bare]], ids])
+        if hidden is not None:
+            aside = (self.outlines or self.markers)[t][0].take(np.flatnonzero(hidden))
+            ids = np.where(aside.best_match(masks, 0.5) >= 0, UNKNOWN, ids)
+            image[:, max(0, int(aside.moments()[0][:, 1].min())) :] = UNKNOWN
+        owner, index = masks.flat_pixels(image.shape)
+        drawn = ids[owner] != 0
+        image.ravel()[index[drawn]] = ids[owner[drawn]]
+        return image
+
+    def clips(
+        self,
+        normalise: Normaliser,
+        frames: list[int],
+        found: dict[int, Cells],
+        complete: dict[int, bool],
+        hidden: dict[int, np.ndarray],
+    ) -> list[Clip]:
+        """A clip for each run of consecutive frames. `hidden` marks the outlines that are kept aside."""
+        tracks = np.zeros((0, 4), int) if self.tracks is None else self.tracks
+        fresh, geometry = count(tracks[:, 0].max(initial=0) + 1), normalise.geometry
+        daughters = tracks[
+            (tracks[:, 3] > 0) & (np.bincount(tracks[:, 3], minlength=1)[tracks[:, 3]] == 2)
+        ]
+        clips = []
+        for run in np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1):
+            run = run.tolist()
+            whole = (
+                self._labels(
+                    t,
+                    found[t].masks if found else None,
+                    complete.get(t, True),
+                    hidden.get(t),
+                    fresh,
+                )
+                for t in run
+            )
+            labels = [
+                cv2.resize(
+                    image, tuple(geometry.resampled[::-1]), interpolation=cv2.INTER_NEAREST_EXACT
+                )
+                for image in whole
+            ]
+            images = [normalise.linear(self.movie.image(t)) for t in run]
+            births = {
+                label: (parent, first - run[0]) for label, first, _, parent in daughters.tolist()
+            }
+            guessed = frozenset(i for i, t in enumerate(run) if t not in self.outlines)
+            tracked = self.tracks is not None
+            clips.append(
+                Clip(images, labels, geometry.working_diameter, births, tracked, tracked, guessed)
+            )
+        return clips

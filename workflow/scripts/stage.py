@@ -1,0 +1,10 @@
+from celltrail.project.jobs import job, open_run, tell
+
+with job(snakemake) as params:
+    (stage,), (movie, *_) = params.sections, snakemake.wildcards
+    part = [
+        int(snakemake.wildcards[key]) for key in ("region", "block") if snakemake.wildcards.get(key)
+    ]
+    run = open_run(snakemake, stage)
+    for remark in run.save(stage, *part):
+        tell(f"{movie}: {remark}")
