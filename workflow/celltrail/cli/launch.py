@@ -15,6 +15,7 @@ LOGGER = "celltrail"
 
 def _here(targets: list[str], cores: str) -> bool:
     from snakemake.api import SnakemakeApi
+    from snakemake.scheduling.greedy import SchedulerSettings
     from snakemake.settings import types as settings
     from snakemake.utils import available_cpu_count
     from snakemake_interface_logger_plugins.settings import LogHandlerSettingsBase
@@ -33,6 +34,7 @@ def _here(targets: list[str], cores: str) -> bool:
                     keep_going=True, lock=False, standalone=True
                 ),
                 scheduling_settings=settings.SchedulingSettings(scheduler="greedy"),
+                scheduler_settings=SchedulerSettings(),
             )
         except Exception as error:
             api.print_exception(error)
