@@ -9,6 +9,7 @@ include: "workflow/rules/merge.smk"
 include: "workflow/rules/propagate.smk"
 include: "workflow/rules/lineage.smk"
 include: "workflow/rules/exports.smk"
+include: "workflow/rules/verdict.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/report.smk"
 

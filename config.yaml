@@ -44,7 +44,7 @@ work: work
 
 # Read, normalise, denoise and resample. null takes the value that the model was trained with.
 preprocess:
-  ## contrast: from the median, dim cells lifted. range: each frame's ends to -1 and 1.
+  ## flat: uneven light, padding and stamps removed. contrast: from the median. range: each frame's ends to -1 and 1.
   # normalise: null
   ## % of pixels that set the low end. Raise if dirt sets it.
   # darkest: null
@@ -89,6 +89,8 @@ cluster:
   # bandwidth: 0.3
   ## Weight of position, per diameter. Higher splits more cells.
   # coordinate_weight: 2.6
+  ## Least cosine at which touching parts are one cell. Lower keeps long cells whole; 1 never.
+  # join: 0.9
   ## Move each point to its predicted cell centre first.
   # offsets: true
   ## Cluster two frames at once, and link through the one that pairs share.

@@ -3,12 +3,15 @@
     python benchmarks/accuracy.py DATA OUT [PART...]
 
 DATA holds the unpacked training sets from celltrackingchallenge.net. An interrupted run goes on
-where it stopped. Training takes an hour in all, unless TRAINING_MINUTES and TRAINING_CORES say otherwise.
+where it stopped. Training takes two hours in all; TRAINING_MINUTES and TRAINING_CORES set each
+fine-tuning's share.
 """
 
 import json
 import os
 import shutil
+import subprocess
+import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +19,7 @@ from typing import Any
 
 import numpy as np
 import tifffile
-from common import BORDERS, HELA, celltrail, print_table, scored
+from common import BORDERS, CELLTRAIL, HELA, celltrail, print_table, scored
 
 from celltrail.core.geometry import ball_diameter
 from celltrail.core.params import PRESETS
@@ -35,6 +38,7 @@ VARIANTS = {
     "embeddings ignored": (
         "cluster.bandwidth=2",
         "cluster.coordinate_weight=6.7",
+        "cluster.join=1",
         "lineage.embedding_weight=0",
     ),
     "state cleared each frame": ("embed.recurrent=false",),
@@ -62,14 +66,12 @@ def told(data: Path, out: Path) -> Rows:
         )
 
 
-def _train(
-    data: Path, out: Path, name: str, *labels: object, sequence: str = "01"
-) -> tuple[str, dict[str, Any]]:
+def _train(data: Path, out: Path, name: str, *labels: object) -> tuple[str, dict[str, Any]]:
     model = out / "training" / "models" / "mine.safetensors"
     if not model.exists():
         celltrail(
             "train",
-            data / name / sequence,
+            data / name / "01",
             *labels,
             "--border",
             BORDERS[name],
@@ -102,10 +104,21 @@ def three_frames(data: Path, out: Path) -> Rows:
     yield DIC, f"trained on three frames, {steps}", scores
 
 
-def self_taught(data: Path, out: Path) -> Rows:
-    for name in ("PhC-C2DH-U373", DIC):
-        steps, scores = _train(data, out / name / "self", name, sequence="02")
-        yield name, f"self-taught on 02, with no labels, {steps}", scores
+def published(data: Path, out: Path) -> Rows:
+    """The published network, narrowed to what an hour on one core can train, from nothing."""
+    folder, common = out / DIC / "published", {"border": BORDERS[DIC]}
+    folder.mkdir(parents=True, exist_ok=True)
+    movies = [
+        {"name": name, "path": f"{data / DIC / name}", "truth": f"{data / DIC / name}_GT"} | common
+        for name in ("01", "02")
+    ]
+    movies[0]["labels"], movies[1]["model"] = f"{data / DIC}/01_ST", "paper"
+    model = {"name": "paper", "movies": ["01"], "minutes": 60, "crop": 128, "frames": 3}
+    model |= {"learning_rate": 0.001, "network": {"filters": [16] * 7}}
+    config = {"preset": "published", "outputs": ["scores"], "movies": movies, "models": [model]}
+    (folder / "config.yaml").write_text(json.dumps(config))
+    subprocess.run([*CELLTRAIL, "run"], cwd=folder, check=True, stdout=sys.stderr)
+    yield DIC, "`preset: published`", json.loads((folder / "results/02/scores.json").read_text())
 
 
 def parts(data: Path, out: Path) -> Rows:
@@ -121,7 +134,7 @@ def parts(data: Path, out: Path) -> Rows:
 
 if __name__ == "__main__":
     known = {
-        part.__name__: part for part in (shipped, told, parts, trained, three_frames, self_taught)
+        part.__name__: part for part in (shipped, told, parts, trained, three_frames, published)
     }
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -131,7 +144,7 @@ if __name__ == "__main__":
     rows = [
         row
         for part in arguments.part or known
-        for row in known[part](arguments.data, arguments.out)
+        for row in known[part](arguments.data.absolute(), arguments.out)
     ]
     print_table(
         ["Set", "Model", *MEASURES, "False divisions"],

@@ -15,6 +15,8 @@ groups:
   - merge=cells
   - propagate=finish
   - lineage=finish
+  - second_look=finish
+  - summary=finish
   - ctc=finish
   - tables=finish
   - ome_zarr=finish

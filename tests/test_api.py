@@ -7,12 +7,10 @@ import pytest
 import celltrail
 from celltrail.core.geometry import ball_diameter
 from celltrail.core.masks import Masks
-from celltrail.core.params import PreprocessParams
 from celltrail.evaluate.scores import covering
 from celltrail.io.readers.movie import Movie
 from celltrail.io.readers.raw import RawArray
-from celltrail.network.model import Model
-from celltrail.pipeline.prepare import prepare
+from celltrail.pipeline.run import Run
 from celltrail.training.simulate import simulate
 from celltrail.training.simulate.world import Culture
 
@@ -59,15 +57,18 @@ def test_cells_are_found_and_followed():
 def test_the_diameter_is_measured(diameter, kind, modality):
     side = max(300, 7 * diameter)
     scene = simulate(2, 2, (side, side), Culture(kind, diameter, cover=0.25, cycle=500), modality)
-    found = prepare(
-        Movie(RawArray.of(scene.recorded()), "movie"),
-        Model.load("general"),
-        PreprocessParams(),
-        None,
-    )
+    found = Run(Movie(RawArray.of(scene.recorded()), "movie")).frames()
     assert found.geometry.diameter == pytest.approx(
         ball_diameter(Masks.from_image(scene.tracks[0])[0].areas()), rel=0.25
     )
+
+
+def test_no_cell_is_wider_than_its_frame():
+    y, x = np.indices((60, 400))
+    movie = np.random.default_rng(0).normal(100, 1, (2, 60, 400)) + 50 * (
+        np.hypot(y - 30, x - 200) < 150
+    )
+    assert celltrail.track(movie).summary["diameter"] <= 60
 
 
 @pytest.mark.parametrize("diameter", [None, 10, 26, 80])

@@ -69,7 +69,7 @@ def test_config_yaml_and_the_schemas_follow_the_parameter_classes():
         (
             {
                 "movies": [{"path": "data/a.tif"}],
-                "models": [{"name": "m", "movies": ["a"], "start": None}],
+                "models": [{"name": "m", "movies": ["a"]}],
             },
             "no `labels` or `truth`",
         ),
@@ -166,8 +166,19 @@ def test_a_user_s_value_wins_over_the_preset_even_if_it_is_the_default():
     [
         ("core/params.py", "Lower splits more cells.", "Lower cuts more.", []),
         ("core/masks.py", "# (mask,) runs in each", "# for each\n\n    # mask", []),
-        ("stages/cluster/mean_shift.py", "ITERATIONS = 12", "ITERATIONS = 13", ["cluster"]),
-        ("core/links.py", "RIVALS = 5", "RIVALS = 6", ["cluster", "merge", "propagate", "lineage"]),
+        (
+            "stages/cluster/mean_shift.py",
+            "ITERATIONS = 12",
+            "ITERATIONS = 13",
+            ["preprocess", "cluster"],
+        ),
+        (
+            "core/links.py",
+            "RIVALS = 5",
+            "RIVALS = 6",
+            ["preprocess", "cluster", "merge", "propagate", "lineage"],
+        ),
+        ("stages/lineage/joint.py", "HOPELESS = -6.0", "HOPELESS = -7.0", ["lineage"]),
         ("pipeline/run.py", "params.warm_up", "0", list(STAGES)),
     ],
 )

@@ -1,5 +1,6 @@
 """The reports, in a real browser."""
 
+import json
 import os
 import shutil
 from xml.etree import ElementTree
@@ -14,7 +15,6 @@ from running import rules_run, snakemake, write_config, write_movie
 
 import celltrail
 from celltrail.core.lineage import Lineage
-from celltrail.evaluate import verdict
 from celltrail.io import store
 from celltrail.report import film, review
 from celltrail.report.overview import oddities
@@ -66,6 +66,8 @@ def test_names_stay_text(folder, page):
     page.get_by_role("link", name=NAME).click()
     expect(page.locator("h1")).to_have_text(NAME)
     expect(page.locator("#charts")).to_contain_text("Median speed (µm/min)")
+    summary = json.loads((folder / "results" / FOLDER / "summary.json").read_text())
+    expect(page.locator("#verdict")).to_have_class(summary["verdict"])
     assert page.locator("b, i").count() == 0
 
 
@@ -106,6 +108,7 @@ def test_play_click_fix_download_and_rerun(folder, page, tmp_path):
     write_config(folder, movies=[MOVIE | {"corrections": "corrections.csv"}])
     assert rules_run(snakemake(folder)) == {
         "lineage",
+        "summary",
         "ctc",
         "tables",
         "ome_zarr",
@@ -190,26 +193,6 @@ def test_a_long_movie_is_thinned_to_its_budget(folder, monkeypatch):
         review.queue(lineage),
     )
     assert 2 <= len(pictures["images"]) < 12 and sum(map(len, pictures["images"].values())) < 30_000
-
-
-def test_symptoms_name_their_cause(folder):
-    lineage = store.read_one(folder / "work" / FOLDER / "lineage.zarr", Lineage)
-    assert verdict.verdict(verdict.symptoms(lineage, 24, False), 0)["level"] == "good"
-    lineage.usable[4], lineage.cells["quality"][:], lineage.tracks["began"][:] = (
-        False,
-        0.6,
-        "appeared",
-    )
-    lineage.cells["brightness"][:] = 0.04
-    text = str(verdict.symptoms(lineage, 60, False))
-    for words in (
-        "barely brighter",
-        "diameter looks wrong",
-        "out of focus: frame 4",
-        "Label three frames",
-        "begin or end mid-field",
-    ):
-        assert words in text
 
 
 def test_the_odd_one_out_is_judged_within_its_group():

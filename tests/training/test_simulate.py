@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import cv2
 import numpy as np
 import pytest
 
@@ -35,3 +38,28 @@ def test_cells_divide_die_enter_leave_and_touch():
     assert (
         (labels[..., 1:] != labels[..., :-1]) & (labels[..., 1:] > 0) & (labels[..., :-1] > 0)
     ).any()
+
+
+def test_a_bud_is_born_small_beside_a_mother_that_keeps_her_size():
+    movie = simulate(0, 12, (150, 150), Culture("bud", 20, 0.1, spacing=1, cycle=10, death=0))
+    labels, tracks = visible_tracks(movie)
+    shares = [
+        sorted(
+            (labels[last + 1] == child).sum() / (labels[last] == mother).sum()
+            for child in tracks[tracks[:, 3] == mother, 0]
+        )
+        for mother, _, last, _ in tracks
+        if mother in tracks[:, 3]
+    ]
+    bud, mother = np.median(shares, 0)
+    assert len(shares) >= 3 and bud < 0.2 and mother > 0.85
+
+
+@pytest.mark.parametrize("kind", ["rod", "bud"])
+def test_a_packed_colony_leaves_little_room_between_its_cells(kind):
+    culture = replace(
+        random_culture(np.random.default_rng(0), kind, 16), packed=True, colonies=1, cover=0.3
+    )
+    cells = simulate(1, 1, (200, 200), culture).tracks[0] > 0
+    colony = cv2.morphologyEx(cells.view(np.uint8), cv2.MORPH_CLOSE, np.ones((11, 11)))
+    assert cells.sum() > 0.8 * colony.sum()

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from itertools import islice
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
@@ -13,10 +14,12 @@ from celltrail.io.readers.movie import Movie
 from celltrail.network.fit import fit
 from celltrail.network.model import Model
 from celltrail.network.weights import arrays, build
-from celltrail.stages.preprocess import Normaliser, plan
+from celltrail.stages.preprocess import plan
+from celltrail.stages.preprocess.normaliser import Normaliser
 from celltrail.training.batches import Batches
 from celltrail.training.clips import UNKNOWN, Clip
 from celltrail.training.general_clips import GeneralClips
+from celltrail.training.held_out import HeldOut
 from celltrail.training.labelled import LabelledMovie
 from celltrail.training.simulate.export import save, visible_tracks
 from celltrail.training.stills import animate
@@ -102,14 +105,6 @@ def test_markers_alone_get_the_model_s_outlines(labelled, tmp_path):
     assert np.mean(np.array(clip.labels)[LABELS > 0] == LABELS[LABELS > 0]) > 0.8
 
 
-def test_with_no_labels_the_model_s_sure_tracks_are_the_lesson(labelled):
-    taught = labelled()
-    (clip,) = clips(taught)
-    labels = np.array(clip.labels)
-    assert taught.self_taught and (labels > 0).sum() > 0.2 * (LABELS > 0).sum()
-    assert np.mean(LABELS[labels > 0] > 0) > 0.8 and np.mean(labels[LABELS > 0] == 0) < 0.1
-
-
 def test_targets_point_daughters_at_their_mother():
     labels = np.zeros((2, 32, 32), np.int32)
     labels[0, 8:16, 12:20], labels[1, 8:16, 4:8], labels[1, 8:16, 24:28] = 1, 2, 3
@@ -138,8 +133,6 @@ def test_a_still_becomes_a_clip_whose_cells_move_and_divide():
 
 
 def test_training_learns_the_user_s_kind_of_outline(labelled, tmp_path):
-    import cv2
-
     wide = np.stack([cv2.dilate(frame, np.ones((5, 5), np.uint8)) for frame in LABELS])
     outcome = train(
         [labelled(wide)],
@@ -164,6 +157,27 @@ def test_outlines_that_are_too_tight_are_widened(labelled, tmp_path):
         [labelled(LABELS)], replace(tight, glow=0), PreprocessParams(), still, tmp_path / "c.pt", 1
     )
     assert outcome.after > outcome.before
+
+
+def test_labels_that_are_worse_than_the_model_do_not_replace_it(labelled, tmp_path):
+    """They are too wide, which the truth's own outlines show."""
+    wide = np.stack([cv2.dilate(frame, np.ones((5, 5), np.uint8)) for frame in LABELS])
+    outcome = train(
+        [labelled(wide, truth=True)], GENERAL, PreprocessParams(), QUICK, tmp_path / "c.pt", 1
+    )
+
+    def area(model):
+        return labelled(wide).segment(model, [0], 1)[0]["area"].sum()
+
+    assert area(outcome.model) == pytest.approx(np.count_nonzero(LABELS[0]), rel=0.12)
+
+
+def test_the_score_counts_marked_cells_that_the_outlines_leave_out(labelled):
+    movie = labelled(LABELS * (LABELS % 2), truth=True)
+    movie.reference = {}
+    part = HeldOut(movie, {7: np.ones(len(movie.outlines[7][0]), bool)}, {7: True})
+    (_, outlined), (_, marked) = part.tally(GENERAL, 1)
+    assert outlined == len(movie.outlines[7][0]) < marked
 
 
 def test_the_better_model_is_kept(labelled, tmp_path):

@@ -70,7 +70,9 @@ def test_a_second_run_does_nothing(done):
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_change_reruns_its_stage_and_what_follows(done, stage):
     later = set(STAGES[STAGES.index(stage) :])
+    later |= {"second_look"} if "merge" in later else set()
     assert planned(done, "--config", f"{stage}={CHANGES[stage]}") == later | {
+        "summary",
         "ctc",
         "tables",
         "ome_zarr",
@@ -125,6 +127,7 @@ def test_one_core_and_the_python_api_give_what_two_cores_give(finished, tmp_path
         celltrail.track(PIXELS, diameter=24, tile=MOVIE["tile"]),
         celltrail.load(finished / "results" / "a"),
     )
+    assert ours.summary == loaded.summary
     assert np.array_equal(ours.masks, loaded.masks[:]) and ours.graph == loaded.graph != {}
     pd.testing.assert_frame_equal(ours.cells, loaded.cells, check_dtype=False, atol=1e-3)
 
@@ -189,7 +192,7 @@ def test_the_published_preset_trains_and_runs_through_every_stage(tmp_path):
             {"name": "a", "path": "movie.tif", "truth": "truth", "model": "paper", "diameter": 24}
         ],
     )
-    assert rules_run(snakemake(tmp_path)) == {"train", "ctc", *STAGES}
+    assert rules_run(snakemake(tmp_path)) == {"train", "ctc", "second_look", "summary", *STAGES}
     losses = json.loads((tmp_path / "results" / "models" / "paper.json").read_text())["losses"]
     assert np.mean(losses[-20:]) < 0.7 * np.mean(losses[:20])
     assert (tmp_path / "results" / "a" / "ctc" / "res_track.txt").read_text()

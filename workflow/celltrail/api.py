@@ -1,8 +1,9 @@
 """celltrail in a notebook: `track` an array, or `load` a result."""
 
+import json
 import os
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,12 @@ class Result:
     tracks: pd.DataFrame
     image: Any = None  # (frame, channel, y, x), from `load`
     origin: tuple[int, ...] = (0, 0, 0)  # of `masks` in the whole movie, if only a part was tracked
+    summary: dict[str, Any] = field(default_factory=dict)  # as in summary.json
+
+    @property
+    def verdict(self) -> str | None:
+        """sound, check or unreliable; `summary["reasons"]` says why. Release 0.1.0 stored none."""
+        return self.summary.get("verdict")
 
     @property
     def track_points(self) -> np.ndarray:
@@ -76,6 +83,7 @@ def load(folder: str | Path) -> Result:
         pd.read_csv(folder / "tracks.csv"),
         image,
         origin,
+        json.loads(file.read_bytes()) if (file := folder / "summary.json").exists() else {},
     )
 
 
@@ -86,12 +94,13 @@ def track(movie: Any, *, masks: Any = None, threads: int | None = None, **settin
     config.yaml: `diameter=26`, `axes="TCYX"`, `model="mine.safetensors"`, `cluster={"bandwidth": 0.2}`.
     """
     from celltrail.core.params import STAGES, StageParams
+    from celltrail.evaluate.verdict import summary
     from celltrail.io.corrections import read_corrections
     from celltrail.io.readers.labels import Labels
     from celltrail.io.readers.movie import Movie
     from celltrail.io.readers.raw import RawArray
     from celltrail.measure.tables import cell_table, track_table
-    from celltrail.network.model import DEFAULT
+    from celltrail.network.model import DEFAULT, Model
     from celltrail.pipeline.run import Run
     from celltrail.project.check import checked
     from celltrail.project.settings import MOVIE, section
@@ -122,16 +131,18 @@ def track(movie: Any, *, masks: Any = None, threads: int | None = None, **settin
         )
     corrections = read_corrections(settings["corrections"]) if "corrections" in settings else []
 
-    result = Run(
+    model = Model.load(settings.get("model", DEFAULT))
+    run = Run(
         opened,
         params,
-        settings.get("model", DEFAULT),
+        model,
         settings.get("diameter"),
         given,
         settings.get("border", 0),
         corrections,
         threads or min(os.cpu_count() or 1, 8),
-    ).lineage()
+    )
+    result = run.lineage()
     for problem in result.problems:
         warnings.warn(problem, stacklevel=2)
     labels = np.empty((opened.count, *opened.shape), np.int32)
@@ -139,5 +150,9 @@ def track(movie: Any, *, masks: Any = None, threads: int | None = None, **settin
         labels[i] = opened.cropped(result.labels(t))
     tables = (pd.DataFrame(table(result, opened)) for table in (cell_table, track_table))
     return Result(
-        labels, next(tables), next(tables), origin=(opened.window.first, *opened.window.origin)
+        labels,
+        next(tables),
+        next(tables),
+        origin=(opened.window.first, *opened.window.origin),
+        summary=summary(result, run.frames(), run.second_look(), opened, model.is_trained),
     )

@@ -15,7 +15,7 @@ sys.path.append(str(ROOT / "workflow"))
 from celltrail.core.errors import InputError
 from celltrail.pipeline.run import store_path
 from celltrail.project import lock
-from celltrail.project.jobs import ALLOCATOR
+from celltrail.project.jobs import ALLOCATOR, BY_COMMAND
 from celltrail.project.project import DEMO_HEADER, Project
 from celltrail.project.versions import stage_version, version
 
@@ -53,6 +53,11 @@ report: "../report/workflow.rst"
 
 onstart:
     plainly(lock.acquire, Path(".snakemake"))
+
+
+onsuccess:
+    if BY_COMMAND not in os.environ:
+        print(*project.closing_lines(), sep="\n", file=sys.stderr)
 
 
 def movie(wildcards):

@@ -4,6 +4,7 @@ rule report:
         recipe,
         frames=rules.preprocess.output.frames,
         lineage=rules.lineage.output.lineage,
+        summary=rules.summary.output.summary,
     output:
         page=report(
             RESULT / "report.html",
@@ -11,7 +12,7 @@ rule report:
             category="Movies",
             subcategory="{movie}",
         ),
-        summary=WORK / "summary.json",
+        figures=WORK / "figures.json",
     log:
         LOGS / "report.log",
     conda:
@@ -33,7 +34,7 @@ rule report:
 rule overview:
     """All movies side by side, by group."""
     input:
-        summaries=for_readable(rules.report.output.summary),
+        figures=for_readable(rules.report.output.figures),
     output:
         page=report(
             project.results / "report.html",

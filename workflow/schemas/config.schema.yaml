@@ -13,7 +13,7 @@ properties:
   preprocess:
     type: object
     properties:
-      normalise: {type: string, default: null, description: 'contrast: from the median, dim cells lifted. range: each frame''s ends to -1 and 1.'}
+      normalise: {type: string, default: null, description: 'flat: uneven light, padding and stamps removed. contrast: from the median. range: each frame''s ends to -1 and 1.'}
       darkest: {type: number, default: null, description: '% of pixels that set the low end. Raise if dirt sets it.'}
       brightest: {type: number, default: null, description: '% of pixels that set the high end. Raise if debris outshines cells.'}
       sigma: {type: number, default: null, description: 'Gaussian filter, in resampled pixels. Raise for heavy noise.'}
@@ -40,6 +40,7 @@ properties:
     properties:
       bandwidth: {default: 0.3, description: 'Kernel size, as 1 - cosine. Lower splits more cells.', type: number}
       coordinate_weight: {default: 2.6, description: 'Weight of position, per diameter. Higher splits more cells.', type: number}
+      join: {default: 0.9, description: Least cosine at which touching parts are one cell. Lower keeps long cells whole; 1 never., type: number}
       offsets: {default: true, description: Move each point to its predicted cell centre first., type: boolean}
       pairs: {default: false, description: 'Cluster two frames at once, and link through the one that pairs share.', type: boolean}
       foreground: {default: 0.35, description: Least probability of a cell's pixel. Lower finds dimmer cells., type: number}

@@ -3,4 +3,4 @@ from celltrail.project.jobs import job
 with job(snakemake) as params:
     from celltrail.report.overview import write
 
-    write(snakemake.output.page, params.movies, list(snakemake.input.summaries), params.faults)
+    write(snakemake.output.page, params.movies, list(snakemake.input.figures), params.faults)

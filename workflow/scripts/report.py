@@ -1,6 +1,9 @@
 from celltrail.project.jobs import job, open_movie
 
 with job(snakemake) as params:
+    import json
+    from pathlib import Path
+
     from celltrail.core.lineage import Lineage
     from celltrail.io import store
     from celltrail.report.movie import write
@@ -9,7 +12,8 @@ with job(snakemake) as params:
     frames = store.read_frames(snakemake.input.frames)
     write(
         snakemake.output.page,
-        snakemake.output.summary,
+        snakemake.output.figures,
+        json.loads(Path(snakemake.input.summary).read_bytes()),
         lineage,
         frames,
         open_movie(params.source, params.units),

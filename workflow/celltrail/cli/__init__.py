@@ -16,14 +16,9 @@ TARGETS = {"drafts": "drafts/frames.txt", "tune": "tuned.yaml"}
 
 
 def _summarise(project: Project) -> None:
-    from celltrail.io import store  # zarr is slow to import
-
     readable = project.readable()
-    for folder in readable:
-        if (lineage := project.work / folder / "lineage.zarr").exists():
-            counts = "{cells:,} cells, {tracks:,} tracks, {divisions:,} divisions"
-            name = project.movies[folder].fields["name"]
-            print(f"{name}: {counts.format_map(store.attributes(lineage))}")
+    for line in project.closing_lines():
+        print(line)
     only = readable[0] if len(project.movies) == len(readable) == 1 else ""
     report = project.results / only / "report.html"
     if "report" in project.config["outputs"] and report.exists():

@@ -59,7 +59,7 @@ def parser() -> ArgumentParser:
     workflow("tune", "Search the parameters that fit a movie's --truth best.", "+")
     train = workflow(
         "train",
-        "Train a model on movies with --labels or --truth, or on its own surest tracks; --name names it.",
+        "Train a model on movies with --labels or --truth; --name names it.",
         "+",
     )
     train.add_argument("--minutes", help="time to train for (default: 10)")

@@ -9,6 +9,7 @@ from typing import Any
 from celltrail.core.errors import InputError
 from celltrail.io.paths import bundled
 from celltrail.project import lock
+from celltrail.project.jobs import BY_COMMAND
 
 LOGGER = "celltrail"
 
@@ -76,6 +77,7 @@ def launch(
         (folder / "config.yaml").write_text(
             json.dumps(config, indent=1, ensure_ascii=False), "utf-8"
         )
+    os.environ[BY_COMMAND] = "1"
     names = list(map(str, targets))
     with chdir(folder):
         return _by_profile(names, cores, profile) if profile else _here(names, cores)

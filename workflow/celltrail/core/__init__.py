@@ -1,1 +1,1 @@
-"""The types that every room shares, and their parameters. Needs only numpy."""
+"""The types that every room shares, and their parameters."""

@@ -11,13 +11,14 @@ from celltrail.core.table import Table, stack, take
 
 EVIDENCE = {
     "quality": 1.0,
+    "whole": 1.0,
     "brightness": np.nan,
     "motion": 0.0,
     "newborn": UNSEEN,
     "dividing": UNSEEN,
 }
 """The network's columns of a cell table, and their values for a cell that it did not see.
-quality is a probability, motion is a vector back to the frame before, the last two are logits."""
+quality is the probability of its pixels; whole is 1 where they all describe this one cell; motion is a vector back to the frame before, the last two are logits."""
 
 
 @dataclass
@@ -91,3 +92,14 @@ class Candidates:
     drift: np.ndarray  # (frame, axis): where the scene is, relative to the first frame, in pixels
     usable: np.ndarray  # (frame,) bool
     reach: float  # longest link, in pixels
+
+
+@dataclass
+class SecondLook:
+    """A few parts of a movie, outlined once more in another way. Frames and pixels are the tracked part's."""
+
+    frames: np.ndarray  # (part,)
+    boxes: np.ndarray  # (part, 2, axis)
+    cells: Cells
+    detail: np.ndarray  # of frames spread through the movie: their fine structure over their coarse
+    finer: float  # the diameter of smaller cells inside those that a given diameter finds, or 0

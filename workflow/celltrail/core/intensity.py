@@ -29,11 +29,11 @@ def contrast(image: np.ndarray, low: float = 0.1, high: float = 0.1) -> float:
     return reach if reach > 1e-6 * abs(middle) else 0.0  # any less is rounding
 
 
-def unit(contrast: float, noise: float) -> float:
+def unit(contrast: float, noise: float, rough: float = 0.0) -> float:
     """The intensity that becomes 1. Never under six times the noise, so that an empty frame is not
     stretched into objects; and down to a quarter of the contrast in a clean one, where cells a
-    hundred times dimmer than the brightest can still be seen."""
-    return max(6 * noise, min(contrast, max(50 * noise, contrast / 4)))
+    hundred times dimmer than the brightest can still be seen. A `rough` ground is not clean."""
+    return max(6 * noise, min(contrast, max(50 * noise, 25 * rough, contrast / 4)))
 
 
 def compress(linear: np.ndarray) -> np.ndarray:

@@ -15,8 +15,8 @@ Positive = Annotated[int, Ge(1)]
 class PreprocessParams:
     """Read, normalise, denoise and resample. null takes the value that the model was trained with."""
 
-    normalise: Literal["contrast", "range"] | None = None
-    """contrast: from the median, dim cells lifted. range: each frame's ends to -1 and 1."""
+    normalise: Literal["flat", "contrast", "range"] | None = None
+    """flat: uneven light, padding and stamps removed. contrast: from the median. range: each frame's ends to -1 and 1."""
     darkest: Annotated[float, Ge(0), Le(40)] | None = None
     """% of pixels that set the low end. Raise if dirt sets it."""
     brightest: Annotated[float, Ge(0), Le(40)] | None = None
@@ -69,6 +69,8 @@ class ClusterParams:
     """Kernel size, as 1 - cosine. Lower splits more cells."""
     coordinate_weight: Annotated[float, Ge(0.01), Le(100)] = 2.6
     """Weight of position, per diameter. Higher splits more cells."""
+    join: Annotated[float, Gt(0), Le(1)] = 0.4
+    """Least probability at which touching parts are one cell. Lower keeps long cells whole; 1 never."""
     offsets: bool = True
     """Move each point to its predicted cell centre first."""
     pairs: bool = False
@@ -253,6 +255,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "cluster": {
             "bandwidth": 0.1,
             "coordinate_weight": 0.13,
+            "join": 1.0,
             "offsets": False,
             "pairs": True,
             "min_area": 0.1,
@@ -290,7 +293,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
 
 MODEL_PREPROCESSING = {
     "default": {
-        "normalise": "contrast",
+        "normalise": "flat",
         "darkest": 0.1,
         "brightest": 0.1,
         "sigma": 0.0,

@@ -14,6 +14,7 @@ SEARCH: dict[tuple[str, str], Sequence[float]] = {
     ("cluster", "glow"): (0.0, 1.0),
     ("cluster", "coordinate_weight"): (1.2, 1.8, 2.6, 3.5),
     ("cluster", "bandwidth"): (0.15, 0.3, 0.5),
+    ("cluster", "join"): (0.25, 0.4, 0.6, 1.0),
     ("cluster", "min_area"): (0.03, 0.06, 0.12, 0.25),
     ("lineage", "end_cost"): (4.0, 6.0, 8.0, 11.0),
     ("lineage", "division_cost"): (-3.0, 0.0, 3.0, 6.0, 12.0),

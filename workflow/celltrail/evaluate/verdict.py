@@ -1,12 +1,35 @@
-"""What to make of a result, in plain words: symptoms, each with its remedy."""
+"""What to make of a result, in plain words: reasons, each with its remedy."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from celltrail.core.geometry import ball_diameter
+from celltrail.core.cells import SecondLook
+from celltrail.core.frames import Frames
 from celltrail.core.lineage import Lineage
+from celltrail.evaluate import signs
 from celltrail.evaluate.doubts import worth_labelling
+from celltrail.io.readers.movie import Movie
+
+VERDICTS = ("sound", "check", "unreliable")
+HEADLINES = {
+    "sound": "The outlines and tracks look sound.",
+    "check": "Check this result before you use it.",
+    "unreliable": "Do not rely on this result.",
+}
+AGREEMENT = (0.8, 0.5)
+"""Under the first, outlines are to be checked; under the second, they are unreliable."""
+WRONG_TRACKS = (0.5, 0.85)
+WRONG_DIVISIONS = 0.45
+"""Likewise, the shares that are expected to be wrong."""
+RETYPE = "If the frames are a z-stack or separate fields, this is no movie; if they are time, set `axes`, such as TYX."
+
+
+class Reason(NamedTuple):
+    level: str  # the best verdict that it allows
+    reason: str
+    remedy: str
 
 
 def _some(frames: np.ndarray | list[int]) -> str:
@@ -17,91 +40,119 @@ def _some(frames: np.ndarray | list[int]) -> str:
     )
 
 
-def loose_share(lineage: Lineage) -> float:
-    """Of tracks, those that begin or end mid-field."""
-    tracks = lineage.tracks
-    return (
-        float(np.mean((tracks["began"] == "appeared") | (tracks["fate"] == "vanished")))
-        if len(tracks["track"])
-        else 0
+def _outlines(
+    lineage: Lineage, frames: Frames, look: SecondLook, trained: bool
+) -> Iterator[Reason]:
+    used, seen = frames.geometry.diameter, signs.found_diameter(lineage)
+    if frames.diameter_from == "given":
+        size = look.finer if 0 < look.finer < used / 1.8 else seen
+        if (off := max(size / used, used / size)) > 1.5:
+            yield Reason(
+                "unreliable" if off > 3.5 else "check",
+                f"The diameter looks wrong: the run was told {used:.0f} px, but the cells look {size:.0f} px across.",
+                "Leave `diameter` out, to have it measured.",
+            )
+    agreement = signs.agreement(lineage, look, frames.window)
+    if agreement < AGREEMENT[0]:
+        yield Reason(
+            "unreliable" if agreement < AGREEMENT[1] else "check",
+            f"Outlined a second time, mirrored and smaller, only {agreement:.0%} of the cells come out the same.",
+            "Label more frames than this model has learned, and train on them all."
+            if trained
+            else f"Label three frames and train on them: `celltrail drafts` writes masks to correct for {_some(worth_labelling(lineage))}.",
+        )
+
+
+def _time(lineage: Lineage, look: SecondLook, guessed_time: bool) -> Iterator[Reason]:
+    """Whether the frames are a movie at all."""
+    if lineage.usable.sum() < 2:
+        yield Reason(
+            "check",
+            "There is only one frame, so nothing was tracked.",
+            "If the file has more, set `axes`.",
+        )
+        return
+    real, chance = signs.continuity(lineage)
+    still = signs.usual_step(lineage) < 0.04
+    counts = np.bincount(
+        lineage.cells["frame"] - lineage.frames[0], lineage.cells["area"], len(lineage.frames)
     )
-
-
-def _barely_stained(brightness: np.ndarray) -> bool:
-    """In a noisy movie, a brightness of 0.1 is about half the noise of one pixel."""
-    quartile, median = np.percentile(np.nan_to_num(brightness, nan=1), [25, 50])
-    return bool(quartile > 0 and median < 0.1)
-
-
-def symptoms(lineage: Lineage, diameter: float, given: bool) -> list[dict[str, Any]]:
-    """`diameter` is the one that the run used. Serious ones cast doubt on the whole result."""
-    found, cells = [], lineage.cells
-
-    def add(serious: bool, symptom: str, remedy: str) -> None:
-        found.append({"serious": serious, "symptom": symptom, "remedy": remedy})
-
-    if not len(cells):
-        add(
-            True,
-            "No cells were found.",
-            "If the movie has some, check `channel` and `axes`, and set `diameter`.",
+    if real < 1.25 * chance + 0.03:
+        yield Reason(
+            "check" if signs.doubts(lineage)[0] < WRONG_TRACKS[0] else "unreliable",
+            "The cells of one frame lie on those of the next no more than by chance.",
+            "If these are separate fields, run each as a movie of its own; if the cells move that far, take frames more often.",
         )
-    elif not given:
-        seen = ball_diameter(cells["area"])
-        if not 1 / 1.45 < seen / diameter < 1.45:
-            add(
-                True,
-                f"The diameter looks wrong: the run used {diameter:.0f} px, but the cells found are {seen:.0f} px across.",
-                "Measure a typical cell and set `diameter`, or leave it out to have it measured.",
-            )
-        if np.mean(cells["quality"] < 0.9) > 0.2:
-            add(
-                True,
-                "The model is unsure of this kind of image.",
-                f"Label three frames and train on them: `celltrail drafts` writes masks to edit for {_some(worth_labelling(lineage))}.",
-            )
-        if _barely_stained(cells["brightness"]):
-            add(
-                True,
-                "Most cells are barely brighter than their background.",
-                "Outlines will be too small and divisions mistimed. Expose longer if you can, or train on a few frames.",
-            )
-    if (share := loose_share(lineage)) > 0.15:
-        add(
-            share > 0.35,
-            f"Many tracks ({share:.0%}) begin or end mid-field.",
-            "If cells are missed, lower `cluster.foreground` or train; if they move far between frames, raise `propagate.reach` and `lineage.end_cost`.",
+    elif guessed_time:
+        yield Reason("check", "The file names no time axis, so another was read as time.", RETYPE)
+    elif still and (
+        look.detail.min() < 0.7 * look.detail.max() or max(counts[[0, -1]]) < 0.6 * counts.max()
+    ):
+        yield Reason(
+            "check",
+            "The cells stay in place while they come into focus or go out of it, as in a z-stack.",
+            "Give a movie over time; a z-stack beside time is projected.",
         )
+
+
+def _tracks(lineage: Lineage) -> Iterator[Reason]:
+    tracks, divisions = signs.doubts(lineage)
+    if tracks > WRONG_TRACKS[0]:
+        yield Reason(
+            "check",
+            f"About {tracks:.0%} of the cells are on tracks that are likely to hold a mistake.",
+            "Review the first doubts in the report. If cells move far between frames, raise `propagate.reach` and `lineage.end_cost`.",
+        )
+    if divisions > WRONG_DIVISIONS:
+        yield Reason(
+            "check",
+            f"About {divisions:.0%} of the divisions are likely to be false or mistimed.",
+            "Review them in the report.",
+        )
+
+
+def _remarks(lineage: Lineage, diameter: float) -> Iterator[Reason]:
     if len(skipped := lineage.frames[~lineage.usable]):
-        add(
-            False,
+        yield Reason(
+            "sound" if len(skipped) <= 0.2 * len(lineage.frames) else "check",
             f"Blank or out of focus: {_some(skipped)}.",
             "Tracks were bridged across; cells drawn there are marked `filled` and have no intensity.",
         )
     steps = np.linalg.norm(np.diff(lineage.drift, axis=0), axis=1)
     if len(jolts := lineage.frames[1:][steps > 0.5 * diameter]):
-        add(
-            False,
+        yield Reason(
+            "sound",
             f"The stage jumped at {_some(jolts)}.",
             "Links allow for it. Positions are the image's, so speeds there include the jump.",
         )
     elif (drift := np.linalg.norm(lineage.drift[-1])) > 2 * diameter:
-        add(
-            False,
+        yield Reason(
+            "sound",
             f"All cells drift together, by {drift:.0f} px in all.",
             "Links allow for it. If it is the stage, speeds and displacements include it.",
         )
     for problem in lineage.problems.tolist():
-        add(True, f"Corrections: {problem}", "Edit or delete that line, and run again.")
-    return found
+        yield Reason("check", f"Corrections: {problem}", "Edit or delete that line, and run again.")
 
 
-def verdict(found: list[dict[str, Any]], doubts: int) -> dict[str, Any]:
-    if any(symptom["serious"] for symptom in found):
-        return {"level": "bad", "text": "Do not rely on this result yet. See the remedies below."}
-    if doubts:
-        return {
-            "level": "good",
-            "text": f"The tracking looks sound. {doubts} decision{'s are' if doubts > 1 else ' is'} doubtful; review the first ones before you publish lineages.",
-        }
-    return {"level": "good", "text": "The tracking looks sound, and no decision is in doubt."}
+def summary(
+    lineage: Lineage, frames: Frames, look: SecondLook, movie: Movie, trained: bool
+) -> dict[str, Any]:
+    """What summary.json holds. `trained` says whether the model is a user's own."""
+    reasons = list(_remarks(lineage, frames.geometry.diameter))
+    if len(lineage.cells):
+        outlines = [] if frames.masks_given else _outlines(lineage, frames, look, trained)
+        reasons[:0] = [*outlines, *_time(lineage, look, movie.guessed_time), *_tracks(lineage)]
+    else:
+        remedy = "If the movie has some, check `channel` and `axes`, and set `diameter`."
+        reasons.insert(0, Reason("unreliable", "No cells were found.", remedy))
+    reasons.sort(key=lambda reason: -VERDICTS.index(reason.level))
+    return {
+        "verdict": reasons[0].level if reasons else "sound",
+        "reasons": [reason._asdict() for reason in reasons],
+        "assumed": movie.notes,
+        "diameter": frames.geometry.diameter,
+        "diameter_from": frames.diameter_from,
+        "channels": movie.channels,
+        "counts": {"frames": len(lineage.frames)} | lineage.counts(),
+    }

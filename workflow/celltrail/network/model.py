@@ -11,7 +11,8 @@ from celltrail.core.errors import InputError
 from celltrail.core.params import NetworkParams, PreprocessParams
 from celltrail.io.paths import atomic, bundled
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 is the same, but for the `flat` normalisation, which its releases would take for another."""
 DEFAULT = "general"
 
 
@@ -53,6 +54,11 @@ class Model:
         metadata = {"celltrail": json.dumps(about | {"diameter": self.diameter, "glow": self.glow})}
         with atomic(path) as partial:
             partial.write_bytes(save(self.weights, metadata))
+
+    @property
+    def is_trained(self) -> bool:
+        """By a user, on movies of their own."""
+        return self.diameter is not None
 
     def blended(self, other: "Model") -> "Model":
         """With weights halfway to those of a model that it was trained from."""

@@ -1,6 +1,6 @@
 """Settle a movie's diameter, from the user, their masks or the network, and preprocess it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,10 +9,10 @@ from celltrail.core.frames import Frame
 from celltrail.core.geometry import Geometry, ball_diameter
 from celltrail.core.heads import NOMINAL_DIAMETER
 from celltrail.core.masks import Masks
-from celltrail.core.params import EmbedParams, PreprocessParams
+from celltrail.core.params import PreprocessParams
 from celltrail.io.readers.labels import Labels
 from celltrail.io.readers.movie import Movie
-from celltrail.network.model import DEFAULT, Model
+from celltrail.network.model import Model
 from celltrail.stages.preprocess import plan, preprocess, spread
 
 
@@ -34,21 +34,12 @@ def label_diameter(labels: Labels) -> float | None:
     return ball_diameter(np.concatenate(areas)) if areas else None
 
 
-def _measured(movie: Movie, model: Model) -> float | None:
-    from celltrail.network.predict import Predictor
-    from celltrail.pipeline.diameter import measure  # torch is slow to import
-
-    judge = model if model.network.heads else Model.load(DEFAULT)
-    frames = [movie.image(t) for t in spread(movie.count, 4)]
-    network = Predictor(judge, EmbedParams(device="cpu"))
-    return measure(frames, network, judge.complete(PreprocessParams()), model.diameter)
-
-
 def prepare(
     movie: Movie,
     model: Model,
     params: PreprocessParams,
     diameter: float | None,
+    measure: Callable[[], float | None],
     masks: Labels | None = None,
     threads: int = 1,
 ) -> Prepared:
@@ -59,7 +50,7 @@ def prepare(
     if not diameter and masks:
         origin, diameter = "masks", label_diameter(masks)
     if not diameter:
-        origin, diameter = "measured", _measured(movie, model)
+        origin, diameter = "measured", measure()
     if not diameter:
         origin, diameter = "assumed", model.diameter or NOMINAL_DIAMETER
     geometry = plan(movie.shape, diameter, params)

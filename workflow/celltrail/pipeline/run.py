@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from celltrail.core.cells import Candidates, FrameCells
+from celltrail.core.cells import Candidates, Cells, FrameCells, SecondLook
 from celltrail.core.corrections import Correction
 from celltrail.core.frames import Field, Frame, Frames
 from celltrail.core.lineage import Lineage
-from celltrail.core.params import STAGES, StageParams
+from celltrail.core.params import STAGES, EmbedParams, PreprocessParams, StageParams
 from celltrail.core.streams import map_ahead
 from celltrail.network.model import DEFAULT, Model
 from celltrail.stages import tile
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from celltrail.io.readers.labels import Labels
     from celltrail.io.readers.movie import Movie
     from celltrail.network.predict import Predictor
+    from celltrail.pipeline.diameter import Ruler
 
 T = TypeVar("T")
 ORDER = list(STAGES)
@@ -40,6 +41,7 @@ RECORDS: dict[str, Any] = {
     "merge": FrameCells,
     "propagate": Candidates,
     "lineage": Lineage,
+    "second_look": SecondLook,
 }
 REMARKS = {
     "measured": "cells measure about {:.0f} px across.",
@@ -89,6 +91,7 @@ class Run:
         stale = [FIRST_READER[key] for key in changes if key in FIRST_READER]
         stale += [s for s in ORDER if getattr(new.params, s) != getattr(self.params, s)]
         valid = ORDER[: min(map(ORDER.index, stale), default=len(ORDER))]
+        valid += ["second_look"] * ("propagate" in valid)
         kept = {stage: output for stage, output in self._kept.items() if stage in valid}
         stored = [stage for stage in self.stored if stage in valid]
         return replace(new, stored=stored, _kept=kept, _cancelled=Event())
@@ -120,6 +123,11 @@ class Run:
     def lineage(self) -> Lineage:
         (lineage,) = self._output("lineage")
         return lineage
+
+    def second_look(self) -> SecondLook:
+        """For the verdict; it does not depend on `lineage`."""
+        (look,) = self._output("second_look")
+        return look
 
     def save(self, stage: str, *part: int) -> list[str]:
         """Write a stage's output, or a part of it, into `work`. Returns what to tell the user."""
@@ -169,6 +177,37 @@ class Run:
         (plan,) = self._output("tile")
         return plan
 
+    def _outline(self, frames: Frames) -> Cells:
+        """The cells of some other frames, by this run's network and settings."""
+        run = Run(params=self.params, _kept={"preprocess": frames}, _cancelled=self._cancelled)
+        vars(run)["_network"] = self._network
+        return run.candidates().cells
+
+    def _ruler(self, count: int) -> "Ruler":
+        """With default settings, so that only `preprocess` decides the diameter."""
+        from celltrail.pipeline.diameter import Ruler, scenes
+        from celltrail.stages.preprocess import spread
+
+        assert self.movie is not None
+        model = self._model if self._model.network.heads else Model.load(DEFAULT)
+        judge = Run(
+            params=StageParams(embed=EmbedParams(device="cpu")),
+            model=model,
+            _cancelled=self._cancelled,
+        )
+        frames = scenes([self.movie.image(t) for t in spread(self.movie.count, count)])
+        return Ruler(
+            frames, replace(model.complete(PreprocessParams()), resize=None), judge._outline
+        )
+
+    def _second_look(self) -> list[SecondLook]:
+        from celltrail.pipeline.second_look import second_look
+
+        frames = self.frames()
+        given = frames.diameter_from == "given" and not frames.masks_given
+        finer = self._ruler(1).finer(frames.geometry.diameter) if given else 0.0
+        return [second_look(frames, None if frames.masks_given else self._outline, finer)]
+
     def _preprocess(self) -> tuple[Iterator[Frame], int, dict[str, Any]]:
         """The frames as they come, their number, and the other fields of `Frames`."""
         from celltrail.pipeline.prepare import prepare
@@ -176,7 +215,13 @@ class Run:
         movie = self.movie
         assert movie is not None
         prepared = prepare(
-            movie, self._model, self.params.preprocess, self.diameter, self.masks, self.threads
+            movie,
+            self._model,
+            self.params.preprocess,
+            self.diameter,
+            lambda: self._ruler(4).measure(self._model.diameter),
+            self.masks,
+            self.threads,
         )
 
         def reported() -> Iterator[Frame]:

@@ -38,6 +38,11 @@ class Entry:
         return {key: self.fields.get(key) for key in ("pixel_size", "frame_interval")}
 
     @property
+    def outlining(self) -> dict[str, dict[str, Any]]:
+        """The sections that decide which cells a preprocessed frame has."""
+        return {name: self.sections[name] for name in ("tile", "embed", "cluster", "merge")}
+
+    @property
     def regions(self) -> int:
         return prod(tile.region_grid(self.header["shape"], TileParams(**self.sections["tile"])))
 

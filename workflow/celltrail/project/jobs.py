@@ -27,6 +27,8 @@ THREAD_LIMITS = (
     "MKL_NUM_THREADS",
     "OPENCV_FOR_THREADS_NUM",
 )
+BY_COMMAND = "CELLTRAIL_COMMAND"
+"""In the environment where the command runs the workflow, and gives the verdicts itself."""
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 """For a job's environment. Otherwise glibc hands every frame's arrays back to the system, and
 faults their pages in again for the next."""
@@ -92,7 +94,7 @@ def open_run(snakemake: Any, stage: str) -> "Run":
         inputs["model"] = params["model"]["path"]
     if params.get("source"):
         inputs["movie"] = movie = open_movie(params["source"])
-        if params["masks"]:
+        if params.get("masks"):
             from celltrail.io.readers.labels import Labels
 
             inputs["masks"] = Labels.open(params["masks"]["path"], movie)

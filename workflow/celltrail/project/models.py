@@ -24,16 +24,11 @@ def _taught(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _check_new_network(spec: dict[str, Any], entries: list[Entry], where: str) -> None:
+def _check_new_network(spec: dict[str, Any], where: str) -> None:
     if spec["train"]["crop"] % (multiple := NetworkParams.of(spec["network"]).multiple):
         raise InputError(
             f"{where}: `crop` must be a multiple of {multiple} for a network of this depth."
         )
-    for entry in entries:
-        if not {"labels", "truth"} & set(entry.fields):
-            raise InputError(
-                f"{where}: the movie `{entry.fields['name']}` has no `labels` or `truth` to train on."
-            )
 
 
 class Models:
@@ -57,6 +52,12 @@ class Models:
                     f"{where}: there is no movie `{movie}`. {unknown(movie, self._movies)}"
                 )
         entries = [self._movies[movie] for movie in model["movies"]]
+        for entry in entries:
+            if not {"labels", "truth"} & set(entry.fields):
+                raise InputError(
+                    f"{where}: the movie `{entry.fields['name']}` has no `labels` or `truth` to train on. "
+                    "`celltrail drafts` writes three frames' masks for you to correct."
+                )
         own = {key: model[key] for key in SECTION_MODELS["train"].model_fields if key in model}
         train = section("train", self.config, model | {"train": own})
         start = train["start"]
@@ -71,7 +72,7 @@ class Models:
             "preset": model.get("preset", self.config["preset"]),
         }
         if start is None:
-            _check_new_network(spec, entries, where)
+            _check_new_network(spec, where)
         elif start not in self.trained:
             protect(name, [("start", str(self.weights(start)))], [self._output(name)])
         self.trained[name] = spec

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from celltrail.project.models import Models
 from celltrail.project.settings import CONFIG, OUTPUTS, RunFields, section
 from celltrail.project.versions import version
 
+SUMMARY = "summary.json"
 DEMO = {"name": "demo", "group": "simulated", "pixel_size": 0.65, "frame_interval": 1200.0}
 DEMO_HEADER = {"position": 0, "suffix": "", "count": 48, "shape": [400, 560]}
 
@@ -80,7 +82,7 @@ class Project:
         # A movie's results may serve as labels, except for the model that makes them.
         files = [(key, path) for key, path in files if key != "labels"]
         files += [("labels", path) for path in self.models.labels(entry.fields.get("model"))]
-        results = [self.results / folder / file for output in OUTPUTS.values() for file in output]
+        results = [self.results / folder / file for file in chain([SUMMARY], *OUTPUTS.values())]
         protect(name, files, [self.work / folder, *results])
 
     def recipe(self, folder: str) -> Path:
@@ -92,7 +94,7 @@ class Project:
             entry.marks,
             entry.sections,
             self.models.param(fields.get("model")),
-            version("pipeline.run"),
+            version("pipeline.run", "evaluate.verdict"),
         ]
         digest = hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
         return self.results / ".recipes" / folder / digest
@@ -126,13 +128,34 @@ class Project:
             "parameters": entry.sections,
         }
 
+    def closing_lines(self) -> Iterator[str]:
+        """Each finished movie's counts and verdict. A remedy is given once."""
+        remedies = set()
+        for folder in self.readable():
+            if (
+                not (file := self.results / folder / SUMMARY).exists()
+                or not self.recipe(folder).exists()
+            ):
+                continue
+            summary = json.loads(file.read_bytes())
+            counts = "{cells:,} cells, {tracks:,} tracks, {divisions:,} divisions".format_map(
+                summary["counts"]
+            )
+            yield f"{self.movies[folder].fields['name']}: {counts}. Verdict: {summary['verdict']}."
+            for reason in summary["reasons"]:
+                yield f"  {reason['reason']}" + f" {reason['remedy']}" * (
+                    reason["remedy"] not in remedies
+                )
+                remedies.add(reason["remedy"])
+            yield from (f"  {note}" for note in summary["assumed"])
+
     def targets(self) -> list[str]:
         outputs, files = self.config["outputs"], []
         for folder, entry in self.movies.items():
             if "fault" in entry.header:
                 files.append(self.work / folder / "readable")
                 continue
-            files.append(self.recipe(folder))
+            files += [self.recipe(folder), self.results / folder / SUMMARY]
             wanted = [name for name in outputs if name != "scores" or "truth" in entry.fields]
             files += [self.results / folder / file for name in wanted for file in OUTPUTS[name]]
         pooled = {"tables": "tracks.csv", "report": "report.html"} if self.readable() else {}

@@ -82,8 +82,6 @@ def run(spec: dict[str, Any], name: str, checkpoints: Path, outputs: Any, thread
     tell(
         f"{name}: trained for {len(outcome.losses)} steps."
         + f" Score on the labels kept aside: {scores}." * bool(scores)
-        + " With no labels, it learned from its own surest tracks: check the result."
-        * any(labelled.self_taught for labelled in movies)
         + " The starting model was better, and is the one saved." * (not outcome.improved)
         + f" {outcome.partly_outlined} frames were taken as partly outlined."
         * bool(outcome.partly_outlined)

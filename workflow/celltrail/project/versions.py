@@ -5,6 +5,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+from celltrail.core.params import STAGES
 from celltrail.io.paths import PACKAGE
 
 IMPORT = re.compile(r"^\s*from celltrail((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -59,5 +60,11 @@ def version(*modules: str, alone: str = "") -> str:
 
 
 def stage_version(stage: str) -> str:
-    own = "pipeline.prepare" if stage == "preprocess" else f"stages.{stage}"
-    return version(own, "io.store", alone="pipeline.run")
+    own = [f"stages.{stage}"] if stage in STAGES else []
+    if stage in ("preprocess", "second_look"):  # which outline a few frames themselves
+        own = [
+            "pipeline.prepare",
+            "pipeline.second_look",
+            *(f"stages.{s}" for s in list(STAGES)[:-1]),
+        ]
+    return version(*own, "io.store", alone="pipeline.run")

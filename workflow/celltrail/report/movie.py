@@ -1,4 +1,4 @@
-"""results/<movie>/report.html, and the summary from which all movies are compared."""
+"""results/<movie>/report.html, and the figures by which all movies are compared."""
 
 import hashlib
 import json
@@ -14,7 +14,8 @@ from celltrail.core.frames import Frames
 from celltrail.core.lineage import BEGINNINGS, FATES, Lineage
 from celltrail.core.params import PreprocessParams
 from celltrail.core.table import Table
-from celltrail.evaluate import verdict
+from celltrail.evaluate.signs import loose_share
+from celltrail.evaluate.verdict import HEADLINES
 from celltrail.io.corrections import COLUMNS, read_corrections
 from celltrail.io.paths import atomic
 from celltrail.io.readers.movie import Movie
@@ -68,8 +69,8 @@ def _methods(about: dict[str, Any], diameter: str, corrections: int) -> str:
     )
 
 
-def _summary(
-    lineage: Lineage, tracks: Table, movie: Movie, diameter: float, given: bool
+def _figures(
+    lineage: Lineage, tracks: Table, movie: Movie, summary: dict[str, Any]
 ) -> dict[str, Any]:
     """What the movie's page and the page of all movies both show."""
     cells, units = lineage.cells, _units(movie)
@@ -77,8 +78,6 @@ def _summary(
     area = cells["area"] * units["area"][0]
     cycles, divided = tracks["cycle_time"] * units["time"][0], tracks["fate"] == "divided"
     by_frame = [cells.rows(t) for t in lineage.frames]
-    doubtful = int((lineage.decisions()["confidence"] < 0.5).sum())
-    symptoms = verdict.symptoms(lineage, diameter, given)
     figures = {
         "Cells per frame": float(np.median([len(rows) for rows in by_frame])),
         "Tracks": len(divided),
@@ -86,7 +85,7 @@ def _summary(
         f"Median cycle ({units['time'][1]})": listed(np.array([_median(cycles)]))[0],
         f"Median speed ({units['speed'][1]})": listed(np.array([_median(speed)]))[0],
         f"Median area ({units['area'][1]})": listed(np.array([_median(area)]))[0],
-        "Tracks with a loose end (%)": round(100 * verdict.loose_share(lineage)),
+        "Tracks with a loose end (%)": round(100 * loose_share(lineage)),
     }
     series = {
         "time": (lineage.frames * units["time"][0]).round(4).tolist(),
@@ -98,8 +97,9 @@ def _summary(
         "area": listed(np.array([_median(area[rows]) for rows in by_frame])),
     }
     return {
-        "verdict": verdict.verdict(symptoms, doubtful),
-        "symptoms": symptoms,
+        "verdict": summary["verdict"],
+        "headline": HEADLINES[summary["verdict"]],
+        "reasons": summary["reasons"],
         "figures": figures,
         "series": series,
         "units": units,
@@ -135,7 +135,8 @@ def _provenance(about: dict[str, Any]) -> dict[str, Any]:
 
 def write(
     page: str,
-    summary: str,
+    figures: str,
+    summary: dict[str, Any],
     lineage: Lineage,
     frames: Frames,
     movie: Movie,
@@ -143,8 +144,8 @@ def write(
     corrections: str | None,
 ) -> None:
     tracks, pixels = track_table(lineage, movie), frames.geometry.diameter
-    shared = _summary(lineage, tracks, movie, pixels, "masks" in about)
-    with atomic(summary) as partial:
+    shared = _figures(lineage, tracks, movie, summary)
+    with atomic(figures) as partial:
         partial.write_text(json.dumps(shared))
 
     lines = read_corrections(corrections) if corrections else []
@@ -159,7 +160,8 @@ def write(
         "key": hashlib.sha256(identity.encode()).hexdigest()[:16],
         "box": [*movie.window.origin, *movie.shape],
         "diameter": pixels,
-        "notes": [f"Cell diameter: {diameter}.", *movie.notes],
+        "notes": [f"Cell diameter: {diameter}."],
+        "assumed": summary["assumed"],
         "tracks": _packed_tracks(tracks),
         "beginnings": BEGINNINGS,
         "fates": FATES,

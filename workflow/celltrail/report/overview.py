@@ -30,11 +30,11 @@ def oddities(movie: dict[str, Any], movies: list[dict[str, Any]]) -> list[str]:
 
 
 def write(
-    page: str, captions: list[dict[str, str]], summaries: list[str], faults: dict[str, str]
+    page: str, captions: list[dict[str, str]], figures: list[str], faults: dict[str, str]
 ) -> None:
     movies = [
         caption | json.loads(Path(path).read_text())
-        for caption, path in zip(captions, summaries, strict=True)
+        for caption, path in zip(captions, figures, strict=True)
     ]
     for movie in movies:
         movie["odd"] = oddities(movie, movies)

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
-from celltrail.core import intensity
+from celltrail.core import heads, intensity
+from celltrail.core.background import ground_light
 from celltrail.training.clips import Clip
 from celltrail.training.simulate.filters import blur, log_uniform, smooth_noise
 
@@ -52,8 +54,49 @@ def _grain(rng: np.random.Generator, shape: tuple[int, ...], is_empty: bool) -> 
     return grain
 
 
-def rerecord(rng: np.random.Generator, clip: Clip, native_noise: float) -> np.ndarray:
-    """A clip's linear images, as the network takes them. They hold `native_noise` already."""
+def _texture(rng: np.random.Generator, shape: tuple[int, ...], diameter: float) -> np.ndarray:
+    """What lies behind the cells, (frame, y, x) of about unit size: gel, yolk, a rough dish."""
+    u = rng.uniform
+    grain, change = log_uniform(rng, 2, max(0.7 * diameter, 4)), u() ** 2
+    granular, density = u() < 0.45, u(0.1, 0.8)
+    grain = max(2.5, diameter * u(0.08, 0.25)) if granular else grain
+    clumps = np.exp(smooth_noise(rng, shape[1:], diameter * u(0.4, 1.5)) * u(0.2, 0.7))
+
+    def layer() -> np.ndarray:
+        if granular:
+            draws = rng.random(shape[1:], np.float32) / (clumps * density / grain**2)
+            dots = blur((1.3 - draws) * (draws < 1), grain / 3)
+            return (dots - np.median(dots)) / (dots.std() + 1e-9)
+        return 0.8 * smooth_noise(rng, shape[1:], grain) + 0.5 * smooth_noise(
+            rng, shape[1:], 2.5 * grain
+        )
+
+    moving = np.array([layer() for _ in range(shape[0])])
+    return (np.sqrt(1 - change) * layer() + np.sqrt(change) * moving).astype(np.float32)
+
+
+def _coarsened(images: np.ndarray, factor: float) -> np.ndarray:
+    """As small cells are after they were enlarged."""
+    shape = images.shape[:0:-1]
+    small = [max(2, round(side / factor)) for side in shape]
+    shrunk = (cv2.resize(image, small, interpolation=cv2.INTER_AREA) for image in images)
+    return np.stack([cv2.resize(image, shape, interpolation=cv2.INTER_CUBIC) for image in shrunk])
+
+
+def _compressed(images: np.ndarray, quality: int) -> np.ndarray:
+    """Through 8-bit JPEG."""
+    low, step = images.min(), np.ptp(images) / 255 + 1e-6
+    greys = np.rint((images - low) / step).astype(np.uint8)
+    files = (cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for grey in greys)
+    return (
+        np.array([cv2.imdecode(file, cv2.IMREAD_GRAYSCALE) for file in files], np.float32) * step
+        + low
+    )
+
+
+def rerecord(rng: np.random.Generator, clip: Clip, native_noise: float, flat: bool) -> np.ndarray:
+    """A clip's linear images, as the network takes them. They hold `native_noise` already. With
+    `flat`, the model is one whose preprocessing takes the background away."""
     u, labels = rng.uniform, np.asarray(clip.labels)
     images: np.ndarray = np.array(clip.images, np.float32)
     shape, is_empty, stained = images.shape[1:], not images.any(), is_stained(images, labels)
@@ -75,10 +118,17 @@ def rerecord(rng: np.random.Generator, clip: Clip, native_noise: float) -> np.nd
     typical, peak = (np.percentile(cells, [60, 97]) + 0.01).tolist() if cells.size else (0.2, 0.5)
     if u() < 0.5:
         images += smooth_noise(rng, shape, u(90, 300)) * (typical * u(0, 0.6) ** 2)
-    if is_empty and u() < 0.8:
+    textured = u() < (0.6 if is_empty else 0.42 if stained else 0.2) and not faint
+    if textured:
+        strength = typical * (log_uniform(rng, 0.01, 0.12) if u() < 0.5 else u(0.1, 0.35))
+        behind = 1 - u() * np.stack([blur((frame > 0).astype(np.float32), 1.5) for frame in labels])
+        images += _texture(rng, images.shape, clip.diameter) * behind * strength
+    if textured and u() < 0.5:
+        noise = strength * log_uniform(rng, 0.02, 0.5)
+    elif is_empty and u() < 0.8:
         noise = 1.0  # nothing else sets the contrast
     elif faint:
-        noise = typical * log_uniform(rng, 0.2, 1.5)
+        noise = typical * log_uniform(rng, 0.2, 2.0 if stained else 1.5)
     else:
         noise = typical * log_uniform(rng, 0.005, 0.25 if stained else 0.4)
     shot = 0 if is_empty else u(0, 0.5 if faint else 0.95)
@@ -91,8 +141,15 @@ def rerecord(rng: np.random.Generator, clip: Clip, native_noise: float) -> np.nd
         images = images.clip(0) if stained and u() < 0.5 else images
     if u() < 0.12 and not is_empty:
         images = images.clip(None, max(peak * u(0.6, 1.3), 3 * noise))
+    if u() < 0.08:
+        images = _compressed(images, int(rng.integers(25, 90)))
+    if u() < 0.22:
+        images = _coarsened(images, u(1.3, 2.6) if clip.diameter > 16 else 1.3)
+    if flat and u() < 0.75:
+        images = images - ground_light(images.mean(0), heads.NOMINAL_DIAMETER * u(0.8, 1.5))
     # These cells may have set the contrast, or something brighter outside the crop.
     contrast = 1.3 * peak if stained and u() < 0.4 else 1
+    contrast = 4 * strength if textured and is_empty and u() < 0.4 else contrast
     gain = log_uniform(rng, 0.25 if u() < 0.3 else 0.65, 1.5)
     unit = intensity.unit(contrast, noise * rng.lognormal(-0.1, 0.35) + native_noise)
     return intensity.compress(images * (gain / unit)).clip(-2, 2)

@@ -9,35 +9,51 @@ import numpy as np
 import tifffile
 
 from celltrail.core import intensity
-from celltrail.core.geometry import ball_diameter
+from celltrail.core.geometry import ball_area, ball_diameter
 from celltrail.core.params import TrainParams
 from celltrail.training.camera import dimmed, rerecord
 from celltrail.training.clips import Clip, view
 from celltrail.training.simulate import simulate
-from celltrail.training.simulate.filters import blur
+from celltrail.training.simulate.filters import blur, log_uniform
 from celltrail.training.simulate.optics import Modality
 from celltrail.training.simulate.world import Kind, random_culture
 from celltrail.training.stills import animate
 
 SCENES: dict[tuple[Kind, Modality], float] = {
-    ("nucleus", "fluorescence"): 34,
-    ("round", "fluorescence"): 2,
-    ("spread", "fluorescence"): 6,
-    ("spindle", "fluorescence"): 3,
-    ("rod", "fluorescence"): 1.5,
-    ("round", "phase"): 3,
-    ("spread", "phase"): 12,
+    ("nucleus", "fluorescence"): 36,
+    ("round", "fluorescence"): 1.5,
+    ("spread", "fluorescence"): 4,
+    ("spindle", "fluorescence"): 4,
+    ("fibre", "fluorescence"): 4,
+    ("sheet", "fluorescence"): 1.5,
+    ("rod", "fluorescence"): 3,
+    ("bud", "fluorescence"): 0.5,
+    ("sheet", "membrane"): 6,
+    ("spread", "membrane"): 1,
+    ("rod", "membrane"): 0.7,
+    ("round", "phase"): 2.5,
+    ("spread", "phase"): 8,
     ("spindle", "phase"): 6,
-    ("rod", "phase"): 2.5,
-    ("round", "dic"): 1.5,
-    ("spread", "dic"): 11,
-    ("spindle", "dic"): 1.5,
-    ("round", "brightfield"): 4,
-    ("spread", "brightfield"): 7,
+    ("fibre", "phase"): 2,
+    ("sheet", "phase"): 1.5,
+    ("rod", "phase"): 12,
+    ("bud", "phase"): 3,
+    ("round", "dic"): 1,
+    ("spread", "dic"): 15,
+    ("sheet", "dic"): 3,
+    ("spindle", "dic"): 1,
+    ("rod", "dic"): 0.7,
+    ("round", "brightfield"): 2,
+    ("spread", "brightfield"): 9,
     ("spindle", "brightfield"): 2,
-    ("rod", "brightfield"): 1,
+    ("sheet", "brightfield"): 2,
+    ("rod", "brightfield"): 2,
+    ("bud", "brightfield"): 2,
 }
-STILL_SHARE = 0.36
+TYPICAL = {"spread": 37, "sheet": 41, "fibre": 31}
+"""Working diameters of the kinds whose cells are large; for the others it is 25."""
+MOST_CELLS = 350
+STILL_SHARE = 0.27
 STILL_DIAMETER = 32.0
 POOL = 120
 """A step draws from this many simulated movies, of which the oldest make way for new ones."""
@@ -46,8 +62,8 @@ CLIPS_PER_MOVIE = 10
 
 def _diameter(rng: np.random.Generator, typical: float) -> float:
     """Mostly near the working size; sometimes far off, so that the network can tell it is."""
-    if rng.random() < 0.1:
-        return float(rng.uniform(7, 14) if rng.random() < 0.4 else rng.uniform(60, 130))
+    if rng.random() < 0.13:
+        return float(log_uniform(rng, 3.5, 14) if rng.random() < 0.6 else rng.uniform(60, 130))
     return float(np.clip(typical * rng.lognormal(0, 0.26), 15, 56))
 
 
@@ -56,7 +72,10 @@ def _simulated(seed: int, index: int, frames: int, side: int) -> Clip:
     rng = np.random.default_rng([seed, index])
     shares = np.array(list(SCENES.values()))
     kind, modality = list(SCENES)[rng.choice(len(SCENES), p=shares / shares.sum())]
-    culture = random_culture(rng, kind, _diameter(rng, 36 if kind == "spread" else 26))
+    culture = random_culture(rng, kind, _diameter(rng, TYPICAL.get(kind, 25)))
+    culture = replace(
+        culture, cover=min(culture.cover, MOST_CELLS * ball_area(culture.diameter) / side**2)
+    )
     for _ in range(4):  # an empty field teaches little
         movie = simulate(int(rng.integers(2**32)), frames, (side, side), culture, modality)
         if np.mean(movie.tracks[0, 24:-24, 24:-24] > 0) > 0.05 or rng.random() < 0.08:
@@ -98,7 +117,13 @@ class GeneralClips:
             clip = self._from_simulation(rng, step, frames, side)
         if rng.random() < 0.03:
             clip = Clip(np.zeros_like(clip.images), np.zeros_like(clip.labels), clip.diameter)
-        return replace(clip, images=rerecord(rng, clip, intensity.noise_level(clip.images[0])))
+        images = rerecord(rng, clip, intensity.noise_level(clip.images[0]), flat=True)
+        labels = np.array(clip.labels)
+        if rng.random() < 0.06:  # padding, which preprocessing leaves blank
+            depth = np.tensordot(rng.normal(size=2), np.indices((side, side)), 1)
+            outside = depth > np.quantile(depth[::8, ::8], rng.uniform(0.5, 0.97))
+            images[:, outside] = labels[:, outside] = 0
+        return replace(clip, images=images, labels=labels)
 
     def _from_simulation(self, rng: np.random.Generator, step: int, frames: int, side: int) -> Clip:
         params, length = self.params, 2 * self.params.frames + 1
@@ -113,7 +138,7 @@ class GeneralClips:
         stills = self.sets[rng.choice(len(self.sets), p=self.shares)]
         still = stills[rng.integers(len(stills))]
         cells = np.argwhere(still.labels[0][::4, ::4] > 0) * 4
-        zoom = min(_diameter(rng, 26) / still.diameter, 4)
+        zoom = min(max(_diameter(rng, 26), 7) / still.diameter, 4)
         centre = rng.choice(cells) + rng.normal(0, side / zoom / 4, 2) if len(cells) else None
         if zoom < 0.6:
             still = replace(still, images=[blur(still.images[0], 0.4 / zoom)])

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from celltrail.core.cells import Cells
+from celltrail.core.masks import Masks
 from celltrail.evaluate.scores import covering
 from celltrail.network.model import Model
+from celltrail.stages.preprocess import spread
 from celltrail.training.labelled import CONTEXT, LabelledMovie
+
+MOST_FRAMES = 12
 
 
 def kept_aside(labelled: LabelledMovie, frames: list[int], share: float) -> dict[int, np.ndarray]:
@@ -30,33 +34,51 @@ class HeldOut:
     hidden: dict[int, np.ndarray]  # for each frame, whether each of its labels is kept aside
     complete: dict[int, bool]  # whether an outlined frame outlines all its cells
 
-    def _false(self, t: int, labels: np.ndarray, cells: Cells) -> int:
+    def _false(self, t: int, left: float, cells: Cells) -> int:
         """Cells that match no label, clear of the border, in the part of the frame kept aside."""
         labelled = self.labelled
         known = (labelled.markers.get(t) or labelled.outlines[t])[0]
         place, margin = cells["centre"], labelled.border + labelled.diameter / 2
         inland = ((place > margin) & (place < np.subtract(labelled.movie.shape, margin))).all(1)
         unmatched = known.best_match(cells.masks, 0.3) < 0
-        return int((unmatched & inland & (place[:, 1] >= labels[:, 1].min())).sum())
+        return int((unmatched & inland & (place[:, 1] >= left)).sum())
 
-    def tally(self, model: Model, threads: int) -> tuple[float, int]:
-        """The sum of IoU over the cells kept aside, and their number plus that of false cells.
-        With markers alone, a marker that has a cell to itself counts as 1."""
-        labelled, total, count = self.labelled, 0.0, 0
-        frames = sorted({max(0, t - k) for t in self.hidden for k in range(CONTEXT + 1)})
-        found = labelled.segment(model, frames, threads)
+    def _outlines(self) -> dict[int, Masks]:
+        """The truth's, if there are any besides the labels: a model that copies the flaws of
+        computed labels comes ever closer to them, and further from the truth."""
+        labelled = self.labelled
+        if times := sorted(labelled.reference):
+            return {
+                times[i]: labelled.reference[times[i]][0] for i in spread(len(times), MOST_FRAMES)
+            }
+        outlined = self.hidden if labelled.outlines else {}
+        return {
+            t: labelled.outlines[t][0].take(np.flatnonzero(aside)) for t, aside in outlined.items()
+        }
+
+    def tally(self, model: Model, threads: int) -> np.ndarray:
+        """(2, 2): a sum and a count, for the outlines' IoU and for the cells found.
+
+        Markers count as well as outlines, which tend to leave out the dim cells that a model must
+        not forget. As in the challenge's DET, a miss costs ten times as much as a false cell."""
+        labelled, outlines, tally = self.labelled, self._outlines(), np.zeros((2, 2))
+        frames = {max(0, t - k) for t in [*self.hidden, *outlines] for k in range(CONTEXT + 1)}
+        found = labelled.segment(model, sorted(frames), threads)
+        for t, masks in outlines.items():
+            tally[0] += covering(masks, found[t].masks)[2].sum(), len(masks)
         for t, aside in self.hidden.items():
-            masks = (labelled.outlines or labelled.markers)[t][0]
-            i, j, iou = covering(masks, found[t].masks)
-            total += (iou if labelled.outlines else np.bincount(j)[j] == 1)[aside[i]].sum()
-            count += aside.sum()
-            if self.complete.get(t, True):
-                count += self._false(t, masks.moments()[0][aside], found[t])
-        return total, count
+            left = (labelled.outlines or labelled.markers)[t][0].moments()[0][aside, 1].min()
+            known = (labelled.markers.get(t) or labelled.outlines[t])[0]
+            known = known.take(np.flatnonzero(known.moments()[0][:, 1] >= left - 1))
+            _, j, _ = covering(known, found[t].masks)
+            false = self._false(t, left, found[t]) if self.complete.get(t, True) else 0
+            tally[1] += (1 / np.bincount(j)[j]).sum(), len(known) + false / 10
+        return tally
 
 
-def mean_iou(held_out: Sequence[HeldOut], model: Model, threads: int) -> float | None:
-    """None if nothing is kept aside, or the model has no weights yet."""
+def held_out_score(held_out: Sequence[HeldOut], model: Model, threads: int) -> float | None:
+    """The mean of the outlines' IoU and the share of cells found. None if nothing is kept aside,
+    or the model has no weights yet."""
     tallies = [part.tally(model, threads) for part in held_out if part.hidden and model.weights]
-    total, count = np.sum([(0, 0), *tallies], 0)
-    return round(float(total / count), 4) if count else None
+    shares = [total / count for total, count in sum(tallies, np.zeros((2, 2))) if count]
+    return round(float(np.mean(shares)), 4) if shares else None

@@ -17,11 +17,10 @@ from celltrail.evaluate.truth import LabelFrames, Truth
 from celltrail.io.readers.labels import Labels, label_folder
 from celltrail.io.readers.movie import Movie
 from celltrail.network.model import Model
-from celltrail.pipeline.prepare import prepare
 from celltrail.pipeline.run import Run
-from celltrail.stages.preprocess import Normaliser, spread
+from celltrail.stages.preprocess import spread
+from celltrail.stages.preprocess.normaliser import Normaliser
 from celltrail.training.clips import LIKELY_EMPTY, UNKNOWN, Clip
-from celltrail.training.self_taught import sure_cells
 
 CONTEXT = 2
 """Unlabelled frames kept on each side of a labelled one, for the recurrent state."""
@@ -77,7 +76,7 @@ class LabelledMovie:
     tracks: np.ndarray | None  # rows of label, first frame, last frame, parent
     diameter: float
     border: int
-    self_taught: bool  # the outlines are the model's own
+    reference: LabelFrames  # the truth's own outlines, where `labels` are trained on in their place
 
     @classmethod
     def open(
@@ -90,6 +89,7 @@ class LabelledMovie:
         judge: Model,
     ) -> "LabelledMovie":
         markers: LabelFrames = {}
+        reference: LabelFrames = {}
         outlines, tracks = _read(Labels.open(labels, movie)) if labels else {}, None
         if truth:
             folder = Truth.folder(truth)
@@ -97,15 +97,12 @@ class LabelledMovie:
                 Truth.read_tracks(folder / "TRA" / "man_track.txt"),
                 _read(Labels.open(folder / "TRA", movie)),
             )
-            if not labels and any(folder.glob("SEG/*")):
-                outlines = _read(Labels.open(folder / "SEG", movie))
+            if any(folder.glob("SEG/*")):
+                reference = _read(Labels.open(folder / "SEG", movie))
+            if not labels:
+                outlines, reference = reference, {}
         elif labels and (table := label_folder(labels) / "res_track.txt").exists():
             tracks, markers = Truth.read_tracks(table), outlines
-        self_taught = not labels and not truth
-        if self_taught and not (outlines := sure_cells(movie, judge, diameter)):
-            raise InputError(
-                f"The model is sure of no track in {movie.where}, so it needs `labels` to learn from."
-            )
         if not outlines and not markers:
             raise InputError(
                 f"{labels or truth} has no cells in the tracked frames of {movie.where}."
@@ -118,8 +115,11 @@ class LabelledMovie:
             diameter = ball_diameter(
                 np.concatenate([masks.areas() for masks, _ in outlines.values()])
             )
-        diameter = diameter or prepare(movie, judge, PreprocessParams(), None).geometry.diameter
-        return cls(movie, outlines, markers, tracks, diameter, border, self_taught)
+        diameter = (
+            diameter
+            or Run(movie.only(spread(movie.count, 4)), model=judge).frames().geometry.diameter
+        )
+        return cls(movie, outlines, markers, tracks, diameter, border, reference)
 
     def frames(self, scale: float) -> list[int]:
         """Those to hold in memory, at that resampling."""
@@ -142,8 +142,6 @@ class LabelledMovie:
 
     def is_complete(self, t: int, found: Cells | None, outlined: str) -> bool:
         """Whether what is neither outlined nor marked in a frame is background."""
-        if self.self_taught:
-            return False
         if t in self.markers or outlined != "auto" or found is None:
             return t in self.markers or outlined != "some"
         clear = (found["quality"] > 0.9) & (found["area"] > 0.3 * ball_area(self.diameter))

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from celltrail.core import heads
+from celltrail.core.indexing import key_pairs, pair_keys
 from celltrail.training.clips import LIKELY_EMPTY, UNKNOWN, Clip
 from celltrail.training.simulate.filters import rims
 
@@ -40,6 +41,15 @@ class _Cells(NamedTuple):
         apart = sum(np.square(x[:, :, None] - x[:, None]) for x in np.moveaxis(self.centre, -1, 0))
         close = apart < np.square(self.radius[:, :, None] + self.radius[:, None] + gap)
         return (close & self.present[:, :, None] & self.present[:, None]).any(0)
+
+
+def _side_by_side(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair of labels above 0 that touch in an image (y, x), the lower first."""
+    keys = []
+    for a, b in ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])):
+        meet = (a != b) & (a > 0) & (b > 0)
+        keys.append(pair_keys(np.minimum(a[meet], b[meet]), np.maximum(a[meet], b[meet])))
+    return key_pairs(np.unique(np.concatenate(keys)))
 
 
 def _heads(
@@ -84,6 +94,9 @@ def _clip_targets(clip: Clip, grid: int, reach: float) -> tuple[np.ndarray, ...]
     ]
     cells = _Cells.of(ranks, len(tracks))
     neighbours = cells.near(reach * clip.diameter)
+    for frame in ranks[:, ::3, ::3]:  # long cells touch where their circles do not
+        a, b = _side_by_side(frame)
+        neighbours[a - 1, b - 1] = neighbours[b - 1, a - 1] = True
     for daughter, mother, _ in births:
         if daughter >= 0:
             neighbours[daughter, mother] = neighbours[mother, daughter] = True

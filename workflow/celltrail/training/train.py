@@ -13,10 +13,10 @@ from celltrail.core.params import PreprocessParams, TrainParams
 from celltrail.network.fit import fit
 from celltrail.network.model import Model
 from celltrail.network.weights import arrays, build
-from celltrail.stages.preprocess import Normaliser, plan, spread
-from celltrail.training import self_taught
+from celltrail.stages.preprocess import plan, spread
+from celltrail.stages.preprocess.normaliser import Normaliser
 from celltrail.training.batches import Batches, ClipMaker
-from celltrail.training.held_out import HeldOut, kept_aside, mean_iou
+from celltrail.training.held_out import HeldOut, held_out_score, kept_aside
 from celltrail.training.labelled import LabelledMovie
 from celltrail.training.user_clips import UserClips
 
@@ -77,9 +77,9 @@ def _study(
     found = labelled.segment(start, frames, threads) if start.weights else {}
     outlined = [t for t in frames if t in labelled.outlines]
     complete = {t: labelled.is_complete(t, found.get(t), params.outlined) for t in outlined}
-    hidden = kept_aside(labelled, frames, 0 if labelled.self_taught else params.hold_out)
+    hidden = kept_aside(labelled, frames, params.hold_out)
     normalise = Normaliser(map(movie.image, spread(movie.count, 5)), geometry, preprocess)
-    noise = normalise.noise / normalise.contrast if preprocess.normalise == "contrast" else None
+    noise = normalise.noise / normalise.contrast if preprocess.normalise != "range" else None
     for clip in labelled.clips(normalise, frames, found, complete, hidden):
         user_clips.add(clip, noise)
     return HeldOut(labelled, hidden, complete)
@@ -91,10 +91,10 @@ def _refined(
     """The variant of a trained model that scores best, and its score."""
 
     def best(*variants: Model) -> tuple[Model, float | None]:
-        scored = [(model, after), *((m, mean_iou(held_out, m, threads)) for m in variants)]
+        scored = [(model, after), *((m, held_out_score(held_out, m, threads)) for m in variants)]
         return max(scored, key=lambda pair: pair[1] or 0)
 
-    after = mean_iou(held_out, model, threads)
+    after = held_out_score(held_out, model, threads)
     if start.glow:
         model, after = best(replace(model, glow=start.glow))
     if start.weights:
@@ -112,9 +112,8 @@ def train(
     threads: int,
 ) -> Outcome:
     """`start` has no weights if the network is new."""
-    began, preprocess, user_clips = time.monotonic(), start.complete(preprocess), UserClips()
-    if all(labelled.self_taught for labelled in movies):
-        params = replace(params, steps=params.steps or self_taught.STEPS)
+    began, preprocess = time.monotonic(), start.complete(preprocess)
+    user_clips = UserClips(preprocess.normalise == "flat")
     held_out = [
         _study(labelled, start, preprocess, params, user_clips, len(movies), threads)
         for labelled in movies
@@ -123,7 +122,7 @@ def train(
         raise InputError(
             "No cell is left to train on. Outline a few more, or lower `train.hold_out`."
         )
-    before = mean_iou(held_out, start, threads)
+    before = held_out_score(held_out, start, threads)
 
     model = replace(
         start,
@@ -133,11 +132,7 @@ def train(
     )
     model, losses = learn(model, user_clips, params, checkpoint, threads, time.monotonic() - began)
     model, after = _refined(model, start, held_out, threads)
-    partly = sum(
-        list(part.complete.values()).count(False)
-        for part in held_out
-        if not part.labelled.self_taught
-    )
+    partly = sum(list(part.complete.values()).count(False) for part in held_out)
     outcome = Outcome(model, losses, before, after, partly)
     if not outcome.improved:
         outcome.model = replace(start, diameter=model.diameter)

@@ -41,7 +41,8 @@ class _Spot:
 class UserClips:
     """A `ClipMaker`."""
 
-    def __init__(self) -> None:
+    def __init__(self, flat: bool) -> None:
+        self.flat = flat  # whether the model's preprocessing takes the background away
         self.outlined: list[_Spot] = []
         self.marked: list[_Spot] = []
         self.divisions: list[_Spot] = []
@@ -77,4 +78,4 @@ class UserClips:
                 clip, images=intensity.compress(np.asarray(clip.images) * gain).clip(-2, 2)
             )
         clip = dimmed(rng, clip) if rng.random() < 0.3 else clip
-        return replace(clip, images=rerecord(rng, clip, spot.noise))
+        return replace(clip, images=rerecord(rng, clip, spot.noise, self.flat))

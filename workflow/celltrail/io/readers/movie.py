@@ -66,6 +66,9 @@ class Movie:
             raise InputError(f"{where} holds no image: its shape is {source.shape}.")
         self.axes, notes = interpret(source.axes, source.shape, axes, where)
         self.notes = source.notes + notes
+        self.guessed_time = (
+            not axes and "T" in self.axes and source.axes[self.axes.index("T")] in "ZC"
+        )
         size = dict(zip(self.axes, source.shape, strict=True))
         self.length, whole = size.get("T", 1), [size["Y"], size["X"]]
         if (

@@ -17,7 +17,7 @@ function showCharts({ start, end, began, fate }) {
 }
 
 function showText() {
-  showVerdict(DATA.verdict.level, DATA.verdict.text, DATA.symptoms.map(({ symptom, remedy }) => `${symptom} ${remedy}`));
+  showVerdict(DATA.verdict, DATA.headline, [...DATA.reasons.map(({ reason, remedy }) => `${reason} ${remedy}`), ...DATA.assumed]);
   for (const [name, value] of Object.entries(DATA.figures)) {
     byId("figures").append(element("div", {}, element("dt", {}, name), element("dd", {}, shown(value))));
   }

@@ -6,14 +6,14 @@ const colour = (group) => PALETTE[groups.indexOf(group) % PALETTE.length];
 const label = (group) => plain(group || "all");
 const names = [...new Set(movies.flatMap((movie) => Object.keys(movie.figures)))];
 
-const troubles = (movie) => [...movie.symptoms.filter((each) => each.serious).map((each) => each.symptom), ...movie.odd.map((text) => `${text}.`)];
+const troubles = (movie) => [...movie.reasons.filter((each) => each.level !== "sound").map((each) => each.reason), ...movie.odd.map((text) => `${text}.`)];
 const flagged = movies.filter((movie) => troubles(movie).length);
 const items = [
   ...Object.entries(faults).map(([name, fault]) => `${name} was not tracked: ${fault}`),
   ...flagged.map((movie) => `${movie.name}: ${troubles(movie).join(" ")}`),
 ];
 const total = movies.length + Object.keys(faults).length;
-showVerdict(items.length ? "bad" : "good", items.length ? `${items.length} of ${total} movies need a look.` : "No movie stands out.", items);
+showVerdict(movies.some((movie) => movie.verdict === "unreliable") ? "unreliable" : items.length ? "check" : "sound", items.length ? `${items.length} of ${total} movies need a look.` : "No movie stands out.", items);
 
 const growth = [...new Set(movies.map((movie) => movie.units.time[1]))].map((unit) => {
   const traces = movies

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from celltrail.core import heads, intensity
+from celltrail.core import heads
 from celltrail.core.cells import Cells, FrameCells
-from celltrail.core.frames import HEAD_STEPS, LOGIT_STEPS, Field
+from celltrail.core.frames import LOGIT_STEPS, Field
 from celltrail.core.geometry import Geometry, ball_area
 from celltrail.core.indexing import key_pairs, near_pairs, pair_keys
 from celltrail.core.links import look_up, no_links
 from celltrail.core.masks import Masks
 from celltrail.core.params import ClusterParams
 from celltrail.core.table import Table
-from celltrail.stages.cluster.drawing import components, draw
+from celltrail.stages.cluster.drawing import draw
+from celltrail.stages.cluster.joining import join_pieces
 from celltrail.stages.cluster.mean_shift import mean_shift
+from celltrail.stages.cluster.points import Points, unit_length
 
 SIMILARITY_REACH = 2.0
 """Diameters. Further apart, two cells may share a direction by chance."""
@@ -25,58 +27,15 @@ CLEAR_LOGIT = 2.4
 """Mean foreground logit under which a cell is faint."""
 LOWEST_OUTLINE = -2.5
 """Logit. Any lower, and plain background would pass."""
-BRIGHTNESS = intensity.expand(np.arange(256).astype(np.int8) / np.float32(intensity.LEVELS))
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.sqrt(np.einsum("dn,dn->n", vectors, vectors)) + np.float32(1e-6))
-
-
-def _columns(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return table.take(rows, axis=0).T.astype(np.float32, order="C")
-
-
-@dataclass
-class _Points:
-    """The foreground points of a field. Lengths are in resampled pixels."""
-
-    field: Field
-    index: np.ndarray  # (n,) into the flattened grid
-    logit: np.ndarray  # (n,) the highest in the point's square
-    position: np.ndarray  # (2, n), moved by the offsets if they are used
-    embedding: np.ndarray  # (d, n)
-    heads: np.ndarray  # (heads.COUNT, n)
-    brightness: np.ndarray
-
-    @classmethod
-    def of(cls, field: Field, least: float, offsets: bool) -> "_Points":
-        grid, index = field.grid, np.flatnonzero(field.is_point)
-        whole = np.pad(
-            field.foreground, [(0, -side % grid) for side in field.foreground.shape], "edge"
-        )
-        logit = np.max(
-            [whole[y::grid, x::grid] for y in range(grid) for x in range(grid)], 0
-        ).ravel()[index]
-        kept = np.flatnonzero(logit > least)
-        values = _columns(field.heads, kept) / np.float32(HEAD_STEPS)
-        position = np.array(np.divmod(index[kept], field.is_point.shape[1]), np.float32) * grid
-        if offsets:
-            position += values[heads.OFFSET] * heads.LENGTH
-        embedding = _unit(_columns(field.embedding, kept))
-        brightness = BRIGHTNESS[field.image[kept].view(np.uint8)]
-        return cls(field, index[kept], logit[kept], position, embedding, values, brightness)
-
-    def image(self, labels: np.ndarray) -> np.ndarray:
-        image = np.zeros(self.field.is_point.shape, np.int32)
-        image.ravel()[self.index] = labels
-        return image
+SCATTER, MISFIT = 20.0, 10.0
+"""How much it speaks against a cell that its embeddings differ, and that its points expect another size."""
 
 
 @dataclass
 class _Seen:
     """A tile's cells in one frame, with what is needed to score the next frame's against them."""
 
-    points: _Points
+    points: Points
     cells: Cells
     cut: np.ndarray
     member: np.ndarray  # (point,) its cell's row, or -1
@@ -84,7 +43,7 @@ class _Seen:
 
 
 def _thresholds(
-    points: _Points, parts: np.ndarray, least: float, params: ClusterParams
+    points: Points, parts: np.ndarray, least: float, params: ClusterParams
 ) -> np.ndarray:
     """The logit at which each part's outline runs."""
     part, count = parts.ravel()[points.index], parts.max() + 1
@@ -103,11 +62,11 @@ def _thresholds(
 
 
 def _segment(
-    points: _Points, labels: np.ndarray, least: float, geometry: Geometry, params: ClusterParams
+    points: Points, labels: np.ndarray, least: float, geometry: Geometry, params: ClusterParams
 ) -> _Seen:
     field, scale = points.field, geometry.scale
     typical = ball_area(geometry.working_diameter / field.grid)
-    parts = components(points.image(labels), params.min_area * typical)
+    parts = join_pieces(points.parts(labels, params.min_area * typical), points, params.join)
     # The movie's pixels whose centres lie in this tile.
     low, high = np.ceil(field.box.reshape(2, 2) / scale - 0.5).astype(int)
     places = [(np.arange(low[i], high[i]) + 0.5) * scale[i] - 0.5 - field.box[i] for i in (0, 1)]
@@ -129,10 +88,18 @@ def _segment(
         return np.bincount(bins, values, len(ids) + 1)[1:] / sizes
 
     motion = [mean(values) * heads.LENGTH for values in points.heads[heads.MOTION]]
+    direction = np.array([mean(e) for e in points.embedding])
+    told = heads.NOMINAL_DIAMETER * 2 ** mean(points.heads[heads.SIZE])
+    drawn = np.sqrt(masks.areas() * scale.prod() / ball_area(1))
+    doubt = (
+        SCATTER * (1 - np.linalg.norm(direction, axis=0)).clip(0)
+        + MISFIT * np.log2(told / drawn) ** 2
+    )
     cells = Cells.of(
         masks,
         field.frame,
         quality=1 / (1 + np.exp(-mean(points.logit) / LOGIT_STEPS)),
+        whole=np.exp(-doubt),
         brightness=mean(points.brightness),
         motion=np.stack(motion, 1) / scale,
         newborn=mean(points.heads[heads.NEWBORN]),
@@ -140,7 +107,7 @@ def _segment(
     )
     inner = np.array([low > 0, high < geometry.shape])
     cut = ((masks.boxes() == [low, high]) & inner).any((1, 2))
-    return _Seen(points, cells, cut, member, _unit(np.array([mean(e) for e in points.embedding])))
+    return _Seen(points, cells, cut, member, unit_length(direction))
 
 
 def _shared_overlap(before: _Seen, after: _Seen, earlier: np.ndarray, later: np.ndarray) -> Table:
@@ -165,7 +132,7 @@ def cluster(
     weight = np.float32(params.coordinate_weight / geometry.working_diameter)
     latest: dict[bytes, _Seen] = {}
     for field in fields:
-        points, before = _Points.of(field, least, params.offsets), latest.get(field.box.tobytes())
+        points, before = Points.of(field, least, params.offsets), latest.get(field.box.tobytes())
         position, embedding, jolt = points.position, points.embedding, jolts[field.frame]
         if params.pairs and before:
             moved = points.heads[heads.MOTION] * heads.LENGTH * params.offsets - jolt[:, None]

@@ -45,6 +45,7 @@ class Anatomy:
     distance: np.ndarray  # to the nearest outline, in pixels
     depth: np.ndarray  # the same inside cells, in the cell's half-widths
     body: np.ndarray  # 1 at the nucleus, falling to 0 well before the outline
+    mound: np.ndarray  # a long, thick middle with a sharp foot, inside a thin rim
     nucleus: np.ndarray
     brightness: np.ndarray
     mitotic: np.ndarray
@@ -52,10 +53,27 @@ class Anatomy:
     coarse: np.ndarray
     granules: np.ndarray
     nucleoli: np.ndarray
+    tails: np.ndarray  # thin processes from the cells' tips, which no one outlines
 
     @property
     def dome(self) -> np.ndarray:
         return np.sqrt(self.depth * (2 - self.depth))
+
+
+def _tails(cells: np.ndarray, culture: Culture, shape: tuple[int, int]) -> np.ndarray:
+    tails = np.zeros(shape, np.float32)
+    if culture.kind in ("spindle", "fibre"):
+        half = cells["radius"] * np.sqrt(cells["stretch"]) * (1 - cells["mitotic"])
+        for side in (0, 1):
+            chance, turn = cells["texture"][:, side] % 1, cells["angle"] + np.pi * side
+            way = np.stack([np.cos(turn), np.sin(turn)], 1) * half[:, None]
+            ends = (
+                cells["centre"][:, None, ::-1]
+                + way[:, None] * np.c_[0 * half + 0.7, 0.8 + 1.6 * chance][..., None]
+            )
+            for (a, b), light in zip(ends.astype(int).tolist(), cells["brightness"], strict=True):
+                cv2.line(tails, a, b, light, max(1, round(culture.diameter / 18)))
+    return blur(tails, 0.8)
 
 
 def anatomy(
@@ -88,12 +106,16 @@ def anatomy(
     v = across / half_width - spread(astray[:, 1])
     from_nucleus = np.sqrt(u * u + v * v) / nucleus
     mitotic = spread(cells["mitotic"])
+    ridge = (
+        1 - (along / spread(radius * np.sqrt(stretch), 1)) ** 2 - (v / rng.uniform(0.4, 0.7)) ** 2
+    )
     return Anatomy(
         tracks=np.concatenate([[0], cells["track"]]).astype(np.int32).take(rows),
         inside=inside,
         distance=distance,
         depth=depth,
         body=np.exp(-0.5 * np.minimum(from_nucleus, 8) ** 2) * np.minimum(depth * 4, 1),
+        mound=np.sqrt(ridge.clip(0)) * inside * spread(cells["texture"][:, 0] % 1),
         nucleus=np.clip((1 - from_nucleus) * 7, 0, 1) * (depth > 0.12) * (1 - mitotic),
         brightness=spread(cells["brightness"]),
         mitotic=mitotic,
@@ -101,4 +123,5 @@ def anatomy(
         coarse=coarse,
         granules=granules,
         nucleoli=nucleoli,
+        tails=_tails(cells, culture, shape) * (1 - inside),
     )

@@ -58,7 +58,7 @@ class Dish:
         """Rings and shadows from outside the plane of the cells."""
         rng, smudges, size = self.rng, np.zeros(self.shape, np.float32), self.size
         for place in self._places(0.25):
-            outer, sign = size * rng.uniform(0.2, 0.9), rng.normal(0, 0.5)
+            outer, sign = size * log_uniform(rng, 0.2, 1.8), rng.normal(0, 0.5)
             for share in np.sort(rng.random(3))[::-1] * 0.9 + 0.1:
                 sign *= -rng.uniform(0.6, 1.6)
                 cv2.circle(smudges, place, int(outer * share), sign, -1)

@@ -4,13 +4,14 @@ import numpy as np
 from numba import njit
 
 ANGLES = 96
+BEADS = (-1.0, -0.67, -0.33, 0.0, 0.33, 0.67, 1.0)
 
 
 @njit(cache=True, nogil=True)
 def push_apart(
     centre: np.ndarray, angle: np.ndarray, radius: np.ndarray, stretch: np.ndarray, rounds: int
 ) -> None:
-    """Relax overlaps in place. A cell collides as five beads along its long axis."""
+    """Relax overlaps in place. A cell collides as seven beads along its long axis."""
     width = radius / np.sqrt(stretch)
     reach = radius * np.sqrt(stretch) - width
     for _ in range(rounds):
@@ -25,8 +26,8 @@ def push_apart(
                 if dy * dy + dx * dx > (reach[i] + width[i] + reach[j] + width[j]) ** 2:
                     continue
                 nearest, y, x, on_i, on_j = np.inf, 0.0, 0.0, 0.0, 0.0
-                for a in (-1.0, -0.5, 0.0, 0.5, 1.0):
-                    for b in (-1.0, -0.5, 0.0, 0.5, 1.0):
+                for a in BEADS:
+                    for b in BEADS:
                         by = dy + b * reach[j] * sin[j] - a * reach[i] * sin[i]
                         bx = dx + b * reach[j] * cos[j] - a * reach[i] * cos[i]
                         if by * by + bx * bx < nearest:
