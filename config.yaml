@@ -19,7 +19,7 @@
 # crop:           [top, left, bottom, right]: track this box; bottom and right are not in it.
 # labels:         Masks to train on.
 # truth:          Tracking truth in the challenge's layout, to train on and to score against.
-# masks:          Outlines made elsewhere, to be linked as they are.
+# masks:          Outlines made elsewhere, to be linked as they are. They need no movie.
 # corrections:    A corrections file, as the report's review makes it.
 # preset:         `published` switches to the paper's method and network.
 # A movie may also have any stage's section, for itself alone: cluster: {bandwidth: 0.2}
@@ -86,21 +86,21 @@ embed:
 # Group pixels into cells by mean shift.
 cluster:
   ## Kernel size, as 1 - cosine. Lower splits more cells.
-  # bandwidth: 0.3
+  # bandwidth: 0.4
   ## Weight of position, per diameter. Higher splits more cells.
   # coordinate_weight: 2.6
-  ## Least cosine at which touching parts are one cell. Lower keeps long cells whole; 1 never.
-  # join: 0.9
+  ## Least probability at which touching parts are one cell. Lower keeps long cells whole; 1 never.
+  # join: 0.55
   ## Move each point to its predicted cell centre first.
   # offsets: true
   ## Cluster two frames at once, and link through the one that pairs share.
   # pairs: false
   ## Least probability of a cell's pixel. Lower finds dimmer cells.
-  # foreground: 0.35
+  # foreground: 0.4
   ## Scales the shipped model's widening of bright cells and narrowing of dim ones.
   # glow: 1.0
   ## Smallest cell, as a share of the typical area.
-  # min_area: 0.06
+  # min_area: 0.1
 
 # Join the tiles of a frame.
 merge:
@@ -115,16 +115,16 @@ propagate:
   # min_overlap: 0.55
   ## Greatest IoU of a rival, and chance of a birth, in a plain match.
   # max_rival: 0.08
-  ## Longest step, in diameters. Raise for fast cells.
-  # reach: 2.5
+  ## Longest step, in diameters. null follows the speed of the movie's cells.
+  # reach: null
   ## Allow for stage drift and predicted motion.
   # motion: true
 
-# Decide links and divisions, and repair cells from their tracks. Costs are in log odds.
+# Decide links and divisions, and repair cells from their tracks. Costs are log odds, and shift the learned ones by how far they are from their defaults.
 lineage:
   ## joint weighs all evidence at once; overlap picks parents by dilated IoU alone.
   # method: joint
-  ## Of a track that begins or ends mid-field. Higher links more.
+  ## Of a track that begins or ends. Higher links more.
   # end_cost: 6.0
   ## Raise against false divisions; lower for missed ones.
   # division_cost: 0.0
@@ -132,14 +132,14 @@ lineage:
   # gap_cost: 2.5
   ## Most missed frames to bridge.
   # max_gap: 3
-  ## For keeping a clear cell. Lower drops more specks.
+  ## For keeping a cell. Lower drops more specks.
   # cell_reward: 3.0
-  ## Trust in the embeddings' similarity.
+  ## Scales the trust in the embeddings that the movie bears out.
   # embedding_weight: 2.0
-  ## Trust in the network's signs of division.
+  ## Likewise, in the network's signs of division.
   # mitosis_weight: 1.1
   ## Fewest frames from one division to the next.
-  # min_cycle: 6
+  # min_cycle: 0
   ## Split and join masks where tracks call for it.
   # repair: true
   ## Undo a split that joins again within this many frames.

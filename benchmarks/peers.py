@@ -1,4 +1,4 @@
-"""Thin callers for the peers, run by speed.py in an environment of their own:
+"""Thin callers for the peers, run in an environment of their own:
 
 pip install torch numba laptrack scikit-image imagecodecs natsort opencv-python-headless fastremap roifile fill_voids tqdm
 pip install --no-deps cellpose==3.1.1.2
@@ -31,23 +31,22 @@ def nuclei(file: Path) -> np.ndarray:
     return segmentation.watershed(-distance, markers, mask=inside).astype("u2")
 
 
-def watershed(files: list[Path], out: Path, cores: int) -> None:
-    """Threshold, watershed and laptrack, to the challenge's format."""
+def link(masks: list[np.ndarray], out: Path, reach: float, splitting_reach: float) -> None:
+    """By laptrack, to the challenge's format."""
     import pandas as pd
     from laptrack import LapTrack
     from skimage.measure import regionprops_table
 
-    with Pool(cores) as pool:
-        masks = pool.map(nuclei, files)
     spots = [
         pd.DataFrame(regionprops_table(mask, properties=["label", "centroid"])).assign(frame=t)
         for t, mask in enumerate(masks)
     ]
-    reach = WATERSHED_DIAMETER**2
-    tracker = LapTrack(cutoff=reach, splitting_cutoff=2.25 * reach, gap_closing_cutoff=False)
+    tracker = LapTrack(
+        cutoff=reach**2, splitting_cutoff=splitting_reach**2, gap_closing_cutoff=False
+    )
     table, divisions, _ = tracker.predict_dataframe(pd.concat(spots), ["centroid-0", "centroid-1"])
     table = table.reset_index(drop=True)
-    out.mkdir(parents=True)
+    out.mkdir(parents=True, exist_ok=True)
     for t, part in table.groupby("frame"):
         tracks = np.bincount(part["label"], part["track_id"] + 1, masks[t].max() + 1).astype("u2")
         tifffile.imwrite(out / f"mask{t:03}.tif", tracks[masks[t]], compression="zlib")
@@ -79,5 +78,12 @@ if __name__ == "__main__":
     frames = sorted(Path(sys.argv[2]).glob("*.tif"))
     if sys.argv[1] == "cellpose":
         print(cellpose(frames))
+    elif sys.argv[1] == "link":
+        given = [tifffile.imread(file) for file in frames]
+        areas = np.concatenate([np.unique(mask, return_counts=True)[1][1:] for mask in given])
+        diameter = 2 * np.sqrt(np.median(areas) / np.pi)
+        link(given, Path(sys.argv[3]), 1.5 * diameter, 1.5 * diameter)
     else:
-        watershed(frames, Path(sys.argv[3]), cores=2)
+        with Pool(2) as pool:
+            found = pool.map(nuclei, frames)
+        link(found, Path(sys.argv[3]), WATERSHED_DIAMETER, 1.5 * WATERSHED_DIAMETER)

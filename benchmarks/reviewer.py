@@ -1,4 +1,4 @@
-"""A reviewer who knows the truth: judges decisions, and answers the queue with corrections."""
+"""A reviewer who knows the truth: answers the queue with corrections."""
 
 from collections import defaultdict
 
@@ -38,15 +38,6 @@ class Reviewer:
         self.after: dict[Marker, list[Marker]] = defaultdict(list)
         for marker, earlier in self.before.items():
             self.after[earlier].append(marker)
-
-    def is_right(self, before: int, after: int, sister: int) -> bool:
-        if any(len(self.markers[cell]) != 1 for cell in (before, after, sister) if cell >= 0):
-            return False
-        if before < 0:
-            return self.markers[after][0] not in self.before
-        return {self.markers[cell][0] for cell in (after, sister) if cell >= 0} == set(
-            self.after[self.markers[before][0]]
-        )
 
     def _at(self, row: int) -> tuple[float, ...]:
         return (

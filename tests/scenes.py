@@ -30,17 +30,14 @@ def discs(*frames, shape=SHAPE):
     return movie
 
 
-def link(movie, params=DEFAULT, newborn=(), spacing=(1, 1), **options):
-    """Label images through propagate and lineage. The network is taken to have seen a birth at
-    each (frame, label) in `newborn`."""
+def link(movie, params=DEFAULT, spacing=(1, 1), evidence=lambda t, ids: {}, **options):
+    """Label images through propagate and lineage, with what a network might have said of each frame."""
     geometry = Geometry(movie.shape[1:], movie.shape[1:], 20, spacing)
     found = []
     for t, image in enumerate(movie):
         masks, ids = Masks.from_image(image)
-        born = np.array([3.0 if (t, label) in newborn else -4.0 for label in ids])
-        found.append(
-            FrameCells(t, Cells.of(masks, t, newborn=born), no_links(), np.zeros(len(ids), bool))
-        )
+        cells = Cells.of(masks, t, **{"quality": 0.98, "whole": 0.7} | evidence(t, ids))
+        found.append(FrameCells(t, cells, no_links(), np.zeros(len(ids), bool)))
     candidates = propagate(found, geometry, np.zeros((len(movie), len(spacing))), params.propagate)
     return lineage(
         candidates, geometry, Window(geometry.shape, [0] * len(spacing)), params.lineage, **options
@@ -93,6 +90,8 @@ def perfect_field(labels, tracks, t, box):
             values[heads.MOTION, mine] = (np.argwhere(labels[t - 1] == earlier).mean(0) - centre)[
                 :, None
             ] / heads.LENGTH
+        diameter = 2 * np.sqrt(np.count_nonzero(labels[t] == label) / np.pi)
+        values[heads.SIZE, mine] = np.log2(diameter / heads.NOMINAL_DIAMETER)
         values[heads.NEWBORN, mine] = 7 if parent and t == first else -7
         values[heads.DIVIDING, mine] = 7 if t == last and label in tracks[:, 3] else -7
     embedding = np.eye(len(tracks))[:, ids - 1] * EMBEDDING_STEPS

@@ -156,3 +156,12 @@ def test_a_misspelt_setting_is_refused():
 def test_a_setting_that_would_be_ignored_is_refused(key, value):
     with pytest.raises(celltrail.InputError, match=f"no use for `{key}`"):
         celltrail.track(MOVIE, **{key: value})
+
+
+def test_masks_need_no_movie():
+    result = celltrail.track(masks=SCENE.tracks, frames=[0, 10])
+    assert followed(result) == 1 and result.verdict == "sound"
+    assert np.array_equal(result.masks > 0, SCENE.tracks > 0)
+    assert not any("intensity" in name for name in result.cells)
+    with pytest.raises(celltrail.InputError, match="needs a movie, or `masks`"):
+        celltrail.track()

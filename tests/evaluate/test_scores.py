@@ -21,7 +21,7 @@ def test_scores_equal_py_ctcmetrics_own(tmp_path):
     save(tmp_path, scene)
     flawed = np.roll(scene.tracks, 2, axis=2)
     flawed[5] = flawed[5] > 0
-    lineage = link(flawed, newborn={(t, cell) for cell, (_, t) in scene.births.items()})
+    lineage = link(flawed)
     ctc.write(tmp_path / "ctc", lineage)
     theirs = evaluate_sequence(
         str(tmp_path / "ctc"),

@@ -95,14 +95,14 @@ def test_z_read_as_time_is_said_everywhere_until_the_axes_are_given(tmp_path):
     tifffile.imwrite(tmp_path / "m.tif", MOVIE, imagej=True, metadata={"axes": "ZYX"})
     last_lines = command(
         tmp_path, "run", "m.tif", "--outputs", "tables,ome_zarr,report"
-    ).splitlines()[-4:]
+    ).splitlines()[-5:]
     summary = json.loads((tmp_path / "results" / "m" / "summary.json").read_text())
     (note,) = summary["assumed"]
     assert summary["verdict"] == celltrail.load(tmp_path / "results" / "m").verdict == "check"
     assert (
         "Verdict: check" in last_lines[0]
-        and "set `axes`" in last_lines[1]
-        and note in last_lines[2]
+        and "set `axes`" in last_lines[2]
+        and note in last_lines[3]
     )
     assert note in (tmp_path / "results" / "m" / "report.html").read_text("utf-8")
     assert celltrail.track(tmp_path / "m.tif", axes="TYX").verdict == "sound"

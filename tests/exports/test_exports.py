@@ -37,7 +37,7 @@ def family():
 
 
 LABELS = family()
-LINEAGE = link(LABELS, newborn={(3, 1), (3, 2), (11, 2), (11, 3)})
+LINEAGE = link(LABELS)
 IMAGE = np.stack([100 + 50 * (LABELS > 0), 7 + 0 * LABELS], 1).astype(np.uint16)
 MOVIE = Movie(RawArray.of(IMAGE, "TCYX"), "a&b.tif", pixel_size=0.5, frame_interval=60)
 

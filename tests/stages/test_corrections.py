@@ -44,7 +44,7 @@ def test_set_and_remove_a_division(fix):
         (6, 11, 1),
         (6, 11, 1),
     ]
-    result = fix(DIVISION, "undivide,3,60,80", newborn={(4, 1), (4, 2)})
+    result = fix(DIVISION, "undivide,3,60,80")
     assert result.counts()["divisions"] == 0
 
 
@@ -126,4 +126,4 @@ def test_any_corrections_leave_a_legal_lineage(seed):
                 ],
             )
         )
-    assert_legal(link(DIVISION, newborn={(4, 1), (4, 2)}, corrections=lines))
+    assert_legal(link(DIVISION, corrections=lines))

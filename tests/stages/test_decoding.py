@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from scenes import DEFAULT, PUBLISHED, assert_legal, decode, discs, painted, perfect_field
 
+from celltrail.core import heads
+from celltrail.core.frames import HEAD_STEPS
 from celltrail.core.geometry import Geometry
 from celltrail.core.params import TileParams
 from celltrail.stages.cluster import cluster
@@ -104,17 +106,18 @@ def test_tiles_cover_the_frame_and_keep_to_their_size(seed):
 
 def test_a_long_cell_whose_ends_point_at_two_centres_stays_whole_by_its_embedding():
     labels = np.zeros((1, 60, 160), int)
-    labels[0, 20:30, 20:80], labels[0, 20:30, 80:140], labels[0, 30:40, 20:140] = 1, 2, 3
-    field = perfect_field(labels, np.array([[i, 0, 0, 0] for i in (1, 2, 3)]), 0, (0, 0, 60, 160))
-    field.embedding[:, 0] += field.embedding[:, 1]
-    field.embedding[:, 1] = 0
+    labels[0, 20:30, 20:140], labels[0, 30:40, 20:140] = 1, 2
+    field = perfect_field(labels, np.array([[i, 0, 0, 0] for i in (1, 2)]), 0, (0, 0, 60, 160))
+    y, x = np.nonzero(labels[0])
+    aim = 80 + 11 * np.tanh((x - 79.5) / 5)
+    field.heads[y < 30, 1] = np.rint((aim - x) / heads.LENGTH * HEAD_STEPS)[y < 30]
 
     def areas(params):
         (found,) = cluster([field], Geometry((60, 160), (60, 160), 30), np.zeros((1, 2)), params)
         return sorted(found.cells["area"])
 
     assert areas(DEFAULT.cluster) == [1200, 1200]
-    assert areas(replace(DEFAULT.cluster, join=1)) == [600, 600, 1200]
+    assert areas(replace(DEFAULT.cluster, join=1)) == pytest.approx([600, 600, 1200], abs=30)
 
 
 def test_mean_shift_parts_points_by_direction_and_by_distance():

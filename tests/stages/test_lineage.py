@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from scenes import DEFAULT, PUBLISHED, assert_legal, discs, link, painted, spans
 
-from celltrail.stages.lineage import packing
-
 BOTH = pytest.mark.parametrize("params", [DEFAULT, PUBLISHED], ids=["default", "published"])
 ONE, TWO = [(60, 80)], [(60, 68, 7), (60, 92, 7)]
 
@@ -26,7 +24,7 @@ def test_a_track_that_crosses_the_border_entered_or_left():
 
 
 def test_leaving_the_field_is_as_sure_as_the_link_that_leads_out():
-    result = link(discs(*[[(60, x, 8)] for x in (45, 36, 27, 10, 9)]), border=20)
+    result = link(discs(*[[(60, x, 8)] for x in (63, 54, 45, 36, 27, 18, 9, 9)]), border=20)
     assert result.tracks["fate"].tolist() == ["left"] and result.tracks["end_confidence"][0] > 0.5
 
 
@@ -65,8 +63,8 @@ def test_step_13_cuts_a_parent_that_lives_on():
     assert spans(result) == [(0, 2, 0), (3, 5, 1), (3, 5, 1)]
 
 
-def test_a_division_with_signs_of_birth():
-    result = link(discs(*[ONE] * 4, *[TWO] * 4), newborn={(4, 1), (4, 2)})
+def test_a_division():
+    result = link(discs(*[ONE] * 4, *[TWO] * 4))
     assert spans(result) == [(0, 3, 0), (4, 7, 1), (4, 7, 1)]
     assert result.tracks["fate"].tolist() == ["divided", "last_frame", "last_frame"]
 
@@ -100,7 +98,8 @@ def test_a_mask_that_covers_two_tracks_is_split():
 
 
 def test_a_flickering_speck_is_dropped():
-    result = link(discs(*[ONE + [(20, 30, 4)] * (t == 3) for t in range(8)]))
+    movie = discs(*[ONE + [(20, 30, 4)] * (t == 3) for t in range(8)])
+    result = link(movie, evidence=lambda t, ids: {"quality": np.where(ids == 1, 0.98, 0.75)})
     assert spans(result) == [(0, 7, 0)]
 
 
@@ -140,30 +139,25 @@ def test_whatever_masks_come_in_the_lineage_is_legal(seed):
     movie = discs(*frames, shape=(70, 70))
     movie[rng.random(len(movie)) < 0.1] = 0
     movie[rng.random(len(movie)) < 0.2] %= 5
-    newborn = {tuple(pair) for pair in rng.integers(13, size=(30, 2)).tolist()}
     assert_legal(
         link(
             movie,
             [DEFAULT, DEFAULT, PUBLISHED][seed % 3],
-            newborn,
+            evidence=lambda t, ids: {"newborn": rng.normal(-3, 3, len(ids))},
             border=int(rng.choice([0, 12])),
             given=seed % 4 == 0,
         )
     )
 
 
-def test_a_ring_of_rivals_is_decided_beside_plain_choices():
-    # Taking half of each of the first three would gain most, but only one can be had.
-    slots = np.array([[0, 1, -1], [1, 2, -1], [2, 0, -1], [3, 4, -1], [4, 5, -1]])
-    chosen = packing.choose(slots, np.array([3.0, 4, 3, 1, 2]), np.zeros(5, int))
-    assert np.flatnonzero(chosen).tolist() == [1, 4]
+def test_sisters_are_one_cell_until_they_part():
+    def family(x, t):
+        return (
+            [(60, x)] if t < 4 else [(60, x + side * (7 if t < 6 else 12), 7) for side in (-1, 1)]
+        )
 
-
-def test_options_are_chosen_jointly_and_across_windows():
-    # The best single option would block two that are better together.
-    slots = np.array([[0, 1, -1], [0, 2, -1], [3, 1, -1]])
-    frames = np.array([packing.WINDOW - 1, packing.WINDOW, packing.WINDOW + 1])
-    assert packing.choose(slots, np.array([5.0, 3, 3]), frames).tolist() == [False, True, True]
-    likely, _ = packing.probabilities(slots, np.array([5.0, 3, 3]), 4)
-    total = 1 + np.exp(5) + 2 * np.exp(3) + np.exp(6)
-    assert likely[0] == pytest.approx(np.exp(5) / total, abs=1e-3)
+    movie = discs(*[family(40, t) + family(110, t) for t in range(12)])
+    assert spans(link(movie))[:3] == [(0, 5, 0), (0, 5, 0), (6, 11, 1)]
+    assert spans(link(movie, given=True))[2] == (4, 11, 1)
+    movie[6:] = movie[5]
+    assert spans(link(movie))[2] == (4, 11, 1)

@@ -35,7 +35,7 @@ def test_cells_above_one_another_keep_their_tracks(params):
 
 def test_a_division_along_z():
     movie = balls(*[[(14, 25, 35, 10)]] * 4, *[[(10, 25, 35, 8), (18, 25, 35, 8)]] * 4)
-    result = link(movie, newborn={(4, 1), (4, 2)}, spacing=SPACING)
+    result = link(movie, spacing=SPACING)
     assert spans(result) == [(0, 3, 0), (4, 7, 1), (4, 7, 1)]
 
 

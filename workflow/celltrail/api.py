@@ -87,10 +87,12 @@ def load(folder: str | Path) -> Result:
     )
 
 
-def track(movie: Any, *, masks: Any = None, threads: int | None = None, **settings: Any) -> Result:
+def track(
+    movie: Any = None, *, masks: Any = None, threads: int | None = None, **settings: Any
+) -> Result:
     """Track an array (frame, y, x), or a file or folder, with the same result as the workflow.
 
-    `masks` are outlines made elsewhere, as an array or a path. `settings` are those of a movie in
+    `masks` are outlines made elsewhere, as an array or a path; they need no movie. `settings` are those of a movie in
     config.yaml: `diameter=26`, `axes="TCYX"`, `model="mine.safetensors"`, `cluster={"bandwidth": 0.2}`.
     """
     from celltrail.core.params import STAGES, StageParams
@@ -108,22 +110,26 @@ def track(movie: Any, *, masks: Any = None, threads: int | None = None, **settin
     def source(array: Any) -> RawArray:
         return RawArray.of(array if hasattr(array, "shape") else np.asarray(array))
 
+    if drawn := movie is None:
+        if masks is None:
+            raise InputError("`track` needs a movie, or `masks` to link alone.")
+        movie = masks
     is_file = isinstance(movie, str | Path)
     for key, instead in (UNUSED if is_file else UNUSED | FOR_FILES).items():
         if settings.get(key) is not None:
             raise InputError(f"`track` has no use for `{key}`. {instead}")
-    settings = checked(settings | {"path": "array"}, MOVIE)
+    settings = checked(settings, MOVIE)
     params = StageParams.of({name: section(name, {}, settings) for name in STAGES})
-    options = {
+    options: dict[str, Any] = {
         key: settings.get(key)
         for key in ("axes", "channel", "frames", "crop", "pixel_size", "frame_interval")
-    }
+    } | {"drawn": drawn}
     if is_file:
         opened = Movie.open(movie, settings.get("position"), **options)
     else:
-        opened = Movie(source(movie), "The array", **options)
-    given = None
-    if masks is not None:
+        opened = Movie(source(movie), "`masks`" if drawn else "The array", **options)
+    given = Labels.of_stack(opened, opened) if drawn else None
+    if masks is not None and not drawn:
         given = (
             Labels.open(masks, opened)
             if isinstance(masks, str | Path)

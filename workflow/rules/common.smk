@@ -126,6 +126,11 @@ def stores(stage, wildcards, block=None):
     return list(dict.fromkeys(paths))
 
 
+def clustered(wildcards):
+    """Masks that came with no movie need no network."""
+    return [] if movie(wildcards).fields.get("drawn") else stores("cluster", wildcards, wildcards.block)
+
+
 def for_readable(pattern):
     return [str(pattern).replace("{movie}", folder) for folder in project.readable()]
 

@@ -1,6 +1,7 @@
 rule lineage:
     """Steps 10 to 13, with the user's corrections."""
     input:
+        trained_model,
         frames=rules.preprocess.output.frames,
         candidates=rules.propagate.output.candidates,
     output:
@@ -15,6 +16,7 @@ rule lineage:
         runtime=minutes,
     params:
         sections=section("lineage"),
+        model=model,
         border=field("border", 0),
         corrections=file("corrections"),
         code=stage_version("lineage"),

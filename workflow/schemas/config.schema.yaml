@@ -38,14 +38,14 @@ properties:
   cluster:
     type: object
     properties:
-      bandwidth: {default: 0.3, description: 'Kernel size, as 1 - cosine. Lower splits more cells.', type: number}
+      bandwidth: {default: 0.4, description: 'Kernel size, as 1 - cosine. Lower splits more cells.', type: number}
       coordinate_weight: {default: 2.6, description: 'Weight of position, per diameter. Higher splits more cells.', type: number}
-      join: {default: 0.9, description: Least cosine at which touching parts are one cell. Lower keeps long cells whole; 1 never., type: number}
+      join: {default: 0.55, description: Least probability at which touching parts are one cell. Lower keeps long cells whole; 1 never., type: number}
       offsets: {default: true, description: Move each point to its predicted cell centre first., type: boolean}
       pairs: {default: false, description: 'Cluster two frames at once, and link through the one that pairs share.', type: boolean}
-      foreground: {default: 0.35, description: Least probability of a cell's pixel. Lower finds dimmer cells., type: number}
+      foreground: {default: 0.4, description: Least probability of a cell's pixel. Lower finds dimmer cells., type: number}
       glow: {default: 1.0, description: Scales the shipped model's widening of bright cells and narrowing of dim ones., type: number}
-      min_area: {default: 0.06, description: 'Smallest cell, as a share of the typical area.', type: number}
+      min_area: {default: 0.1, description: 'Smallest cell, as a share of the typical area.', type: number}
   merge:
     type: object
     properties:
@@ -56,20 +56,20 @@ properties:
     properties:
       min_overlap: {default: 0.55, description: Least IoU of a plain match., type: number}
       max_rival: {default: 0.08, description: 'Greatest IoU of a rival, and chance of a birth, in a plain match.', type: number}
-      reach: {default: 2.5, description: 'Longest step, in diameters. Raise for fast cells.', type: number}
+      reach: {type: number, default: null, description: 'Longest step, in diameters. null follows the speed of the movie''s cells.'}
       motion: {default: true, description: Allow for stage drift and predicted motion., type: boolean}
   lineage:
     type: object
     properties:
       method: {default: joint, description: joint weighs all evidence at once; overlap picks parents by dilated IoU alone., type: string}
-      end_cost: {default: 6.0, description: Of a track that begins or ends mid-field. Higher links more., type: number}
+      end_cost: {default: 6.0, description: Of a track that begins or ends. Higher links more., type: number}
       division_cost: {default: 0.0, description: Raise against false divisions; lower for missed ones., type: number}
       gap_cost: {default: 2.5, description: Of each frame in which a cell was missed., type: number}
       max_gap: {default: 3, description: Most missed frames to bridge., type: integer}
-      cell_reward: {default: 3.0, description: For keeping a clear cell. Lower drops more specks., type: number}
-      embedding_weight: {default: 2.0, description: Trust in the embeddings' similarity., type: number}
-      mitosis_weight: {default: 1.1, description: Trust in the network's signs of division., type: number}
-      min_cycle: {default: 6, description: Fewest frames from one division to the next., type: integer}
+      cell_reward: {default: 3.0, description: For keeping a cell. Lower drops more specks., type: number}
+      embedding_weight: {default: 2.0, description: Scales the trust in the embeddings that the movie bears out., type: number}
+      mitosis_weight: {default: 1.1, description: 'Likewise, in the network''s signs of division.', type: number}
+      min_cycle: {default: 0, description: Fewest frames from one division to the next., type: integer}
       repair: {default: true, description: Split and join masks where tracks call for it., type: boolean}
       merge_frames: {default: 6, description: Undo a split that joins again within this many frames., type: integer}
       parent_dilation: {default: 0.12, description: 'overlap: growth of a new track''s first mask, in diameters.', type: number}

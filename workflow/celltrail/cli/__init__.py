@@ -31,7 +31,7 @@ def _run_here(arguments: Namespace) -> bool:
     """By this folder's config.yaml."""
     if not Path("config.yaml").exists():
         raise InputError(
-            "Give a movie to track, or run `celltrail init` to make a config.yaml here."
+            "Give a movie to track or `--masks` to link, or run `celltrail init` to make a config.yaml here."
         )
     given = (getattr(arguments, key) for key in ("out", *MOVIE_OPTIONS))
     if options.parameters(arguments) or any(given):
@@ -87,7 +87,8 @@ def main(argv: list[str] | None = None) -> int:
     if arguments.command == "init":
         command = _init
     else:
-        command = _run_here if arguments.command == "run" and not arguments.movies else _run
+        here = arguments.command == "run" and not arguments.movies and not arguments.masks
+        command = _run_here if here else _run
     try:
         return 0 if command(arguments) else 1
     except (InputError, OSError) as error:

@@ -56,11 +56,11 @@ def parser() -> ArgumentParser:
     workflow("run", "Track movies; with none given, those of ./config.yaml.", "*")
     workflow("demo", "Track a simulated movie.", None)
     workflow("drafts", "Write draft masks for the frames most worth labelling.", "+")
-    workflow("tune", "Search the parameters that fit a movie's --truth best.", "+")
+    workflow("tune", "Search the parameters that fit a movie's --truth best.", "*")
     train = workflow(
         "train",
         "Train a model on movies with --labels or --truth; --name names it.",
-        "+",
+        "*",
     )
     train.add_argument("--minutes", help="time to train for (default: 10)")
     train.add_argument("--steps", help="in place of minutes: gives the same weights again")

@@ -55,14 +55,17 @@ def movies(arguments: Namespace) -> list[dict[str, Any]]:
         row
         for path in arguments.movies
         for row in (read_sheet(Path(path)) if path.lower().endswith(SHEETS) else [{"path": path}])
-    ]
+    ] or [{}]
     found = [movie for row in rows for movie in expanded(row | given)]
-    if len(found) > 1 and (files := [key for key in FILES if key in given]):
+    files = [key for key in FILES if key in given and (arguments.movies or key != "masks")]
+    if len(found) > 1 and files:
         raise InputError(
             f"--{files[0]} belongs to one movie. For several, list them in a sheet with a `{files[0]}` column."
         )
     for movie in found:
         movie.update({key: os.path.abspath(movie[key]) for key in FILES if key in movie})
+        if movie.pop("drawn", False):
+            del movie["path"]
         if "model" in movie:
             movie["model"] = _whole_model(movie["model"])
     return found

@@ -91,7 +91,7 @@ class Candidates:
     links: Table
     drift: np.ndarray  # (frame, axis): where the scene is, relative to the first frame, in pixels
     usable: np.ndarray  # (frame,) bool
-    reach: float  # longest link, in pixels
+    reach: float  # longest link, in pixels; 0 leaves it to `lineage`
 
 
 @dataclass

@@ -25,6 +25,13 @@ def child_counts(source: np.ndarray) -> np.ndarray:
     return np.bincount(source[source >= 0], minlength=len(source))
 
 
+def divisions(source: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows of each mother, and of her two daughters."""
+    daughters = np.flatnonzero(pick(child_counts(source), source, 0) == 2)
+    first, second = daughters[np.argsort(source[daughters], kind="stable")].reshape(-1, 2).T
+    return source[first], first, second
+
+
 def same_track(source: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's neighbours before and after it in its own track, or -1: a division ends a track."""
     before = np.where(pick(child_counts(source), source, 0) == 1, source, -1)
@@ -38,8 +45,8 @@ class Lineage:
     """Frames and pixels are counted as in the whole movie, even if only a part was tracked.
 
     `cells` are in order of frames. Beside their usual columns they have: track; source, the row of
-    the same cell or its mother in an earlier frame, or -1; filled, if drawn and not seen; and
-    confidence, in that source or in having none.
+    the same cell or its mother in an earlier frame, or -1; filled, if drawn and not seen; redrawn, if
+    split or joined; and confidence, the probability of that source or of having none.
 
     `tracks` has track (from 1, in order), parent (0 for none; a parent means a division), start,
     end, began, fate, start_confidence and end_confidence. A track may skip frames.
@@ -68,6 +75,12 @@ class Lineage:
             self.shape, (self.cells["track"] if ids is None else ids)[rows]
         )
 
+    def track_ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of each track's first and last cell."""
+        track = self.cells["track"]
+        first, last = (np.unique(rows, return_index=True)[1] for rows in (track, track[::-1]))
+        return first, len(track) - 1 - last
+
     def families(self) -> tuple[np.ndarray, np.ndarray]:
         """Each track's founding ancestor, and its number of divisions since."""
         parents = self.tracks["parent"]
@@ -86,8 +99,7 @@ class Lineage:
             self.cells["track"] - 1,
         )
         counts = child_counts(source)
-        daughters = np.flatnonzero(pick(counts, source, 0) == 2)
-        first, second = daughters[np.argsort(source[daughters], kind="stable")].reshape(-1, 2).T
+        _, first, second = divisions(source)
         linked = np.flatnonzero(pick(counts, source, 0) == 1)
         starts = np.flatnonzero((source < 0) & (self.tracks["began"] != "first_frame")[track])
         ends = np.flatnonzero((counts == 0) & (self.tracks["fate"] != "last_frame")[track])

@@ -47,6 +47,7 @@ def candidate_links(
     reach: float,
     spacing: Sequence[float],
     layers: Layers = None,
+    rivals: int = RIVALS,
 ) -> Table:
     """source, target and overlap, for cells of two frames at most `reach` apart.
 
@@ -60,7 +61,7 @@ def candidate_links(
         there[:, 0] += layers[1] * 1e6
     i, j = near_pairs(here, there, reach)
     distance = np.linalg.norm(here[i] - there[j], axis=1)
-    near = np.minimum(rank_within(i, -distance), rank_within(j, -distance)) < RIVALS
+    near = np.minimum(rank_within(i, -distance), rank_within(j, -distance)) < rivals
     a, b, shared = before.masks.overlaps(after.masks.moved(back), layers)
     overlaps = {
         "source": a,

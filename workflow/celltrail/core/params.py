@@ -65,21 +65,21 @@ class EmbedParams:
 class ClusterParams:
     """Group pixels into cells by mean shift."""
 
-    bandwidth: Annotated[float, Gt(0), Le(2)] = 0.3
+    bandwidth: Annotated[float, Gt(0), Le(2)] = 0.4
     """Kernel size, as 1 - cosine. Lower splits more cells."""
     coordinate_weight: Annotated[float, Ge(0.01), Le(100)] = 2.6
     """Weight of position, per diameter. Higher splits more cells."""
-    join: Annotated[float, Gt(0), Le(1)] = 0.4
+    join: Annotated[float, Gt(0), Le(1)] = 0.55
     """Least probability at which touching parts are one cell. Lower keeps long cells whole; 1 never."""
     offsets: bool = True
     """Move each point to its predicted cell centre first."""
     pairs: bool = False
     """Cluster two frames at once, and link through the one that pairs share."""
-    foreground: Annotated[float, Ge(0.2), Le(0.95)] = 0.35
+    foreground: Annotated[float, Ge(0.2), Le(0.95)] = 0.4
     """Least probability of a cell's pixel. Lower finds dimmer cells."""
     glow: Annotated[float, Ge(0), Le(3)] = 1.0
     """Scales the shipped model's widening of bright cells and narrowing of dim ones."""
-    min_area: Annotated[float, Ge(0), Le(10)] = 0.06
+    min_area: Annotated[float, Ge(0), Le(10)] = 0.1
     """Smallest cell, as a share of the typical area."""
 
 
@@ -101,20 +101,20 @@ class PropagateParams:
     """Least IoU of a plain match."""
     max_rival: Annotated[float, Ge(0), Le(1)] = 0.08
     """Greatest IoU of a rival, and chance of a birth, in a plain match."""
-    reach: Annotated[float, Gt(0), Le(20)] = 2.5
-    """Longest step, in diameters. Raise for fast cells."""
+    reach: Annotated[float, Gt(0), Le(20)] | None = None
+    """Longest step, in diameters. null follows the speed of the movie's cells."""
     motion: bool = True
     """Allow for stage drift and predicted motion."""
 
 
 @dataclass(frozen=True)
 class LineageParams:
-    """Decide links and divisions, and repair cells from their tracks. Costs are in log odds."""
+    """Decide links and divisions, and repair cells from their tracks. Costs are log odds, and shift the learned ones by how far they are from their defaults."""
 
     method: Literal["joint", "overlap"] = "joint"
     """joint weighs all evidence at once; overlap picks parents by dilated IoU alone."""
     end_cost: Annotated[float, Ge(0), Le(100)] = 6.0
-    """Of a track that begins or ends mid-field. Higher links more."""
+    """Of a track that begins or ends. Higher links more."""
     division_cost: Annotated[float, Ge(-20), Le(1000)] = 0.0
     """Raise against false divisions; lower for missed ones."""
     gap_cost: Annotated[float, Ge(0), Le(100)] = 2.5
@@ -122,12 +122,12 @@ class LineageParams:
     max_gap: Annotated[int, Ge(0), Le(20)] = 3
     """Most missed frames to bridge."""
     cell_reward: Annotated[float, Ge(0), Le(100)] = 3.0
-    """For keeping a clear cell. Lower drops more specks."""
+    """For keeping a cell. Lower drops more specks."""
     embedding_weight: Annotated[float, Ge(0), Le(100)] = 2.0
-    """Trust in the embeddings' similarity."""
+    """Scales the trust in the embeddings that the movie bears out."""
     mitosis_weight: Annotated[float, Ge(0), Le(10)] = 1.1
-    """Trust in the network's signs of division."""
-    min_cycle: Annotated[int, Ge(0)] = 6
+    """Likewise, in the network's signs of division."""
+    min_cycle: Annotated[int, Ge(0)] = 0
     """Fewest frames from one division to the next."""
     repair: bool = True
     """Split and join masks where tracks call for it."""

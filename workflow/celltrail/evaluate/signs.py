@@ -37,11 +37,6 @@ def found_diameter(lineage: Lineage) -> float:
     return ball_diameter(areas[areas >= 0.25 * areas.mean()])
 
 
-def unsure_share(lineage: Lineage) -> float:
-    """Of the cells, those that the network took for cells only narrowly."""
-    return float(np.mean(lineage.cells["quality"] < 0.9))
-
-
 def loose_share(lineage: Lineage) -> float:
     """Of tracks, those that begin or end mid-field."""
     tracks = lineage.tracks
@@ -82,17 +77,3 @@ def usual_step(lineage: Lineage) -> float:
     place = cells["centre"] - lineage.drift[cells["frame"] - lineage.frames[0]]
     steps = np.linalg.norm(place - place[before], axis=1)[before >= 0]
     return float(np.median(steps)) / found_diameter(lineage) if len(steps) else np.inf
-
-
-def doubts(lineage: Lineage) -> tuple[float, float]:
-    """The share of cells whose track is expected to hold a wrong decision, and the share of
-    divisions that are expected to be wrong."""
-    decisions, track = lineage.decisions(), lineage.cells["track"]
-    right = decisions["confidence"].astype(float).clip(1e-3, 1 - 1e-3)
-    division = decisions["kind"] == "division"
-    owner = track[np.where(decisions["after"] >= 0, decisions["after"], decisions["before"])]
-    weakest = np.ones(track.max() + 1)
-    np.minimum.at(weakest, owner, right)
-    return float(1 - weakest[track].mean()), float(
-        1 - right[division].mean()
-    ) if division.sum() >= 5 else 0.0

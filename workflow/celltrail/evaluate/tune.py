@@ -10,19 +10,19 @@ from celltrail.evaluate.scores import score
 from celltrail.evaluate.truth import Truth
 
 SEARCH: dict[tuple[str, str], Sequence[float]] = {
-    ("cluster", "foreground"): (0.25, 0.35, 0.5, 0.65),
+    ("cluster", "foreground"): (0.25, 0.4, 0.5, 0.65),
     ("cluster", "glow"): (0.0, 1.0),
     ("cluster", "coordinate_weight"): (1.2, 1.8, 2.6, 3.5),
-    ("cluster", "bandwidth"): (0.15, 0.3, 0.5),
-    ("cluster", "join"): (0.25, 0.4, 0.6, 1.0),
-    ("cluster", "min_area"): (0.03, 0.06, 0.12, 0.25),
-    ("lineage", "end_cost"): (4.0, 6.0, 8.0, 11.0),
-    ("lineage", "division_cost"): (-3.0, 0.0, 3.0, 6.0, 12.0),
-    ("lineage", "cell_reward"): (1.0, 2.5, 5.0),
+    ("cluster", "bandwidth"): (0.25, 0.4, 0.6),
+    ("cluster", "join"): (0.35, 0.55, 0.75, 1.0),
+    ("cluster", "min_area"): (0.04, 0.1, 0.25),
+    ("lineage", "end_cost"): (4.5, 6.0, 7.5, 9.0),
+    ("lineage", "division_cost"): (-2.0, 0.0, 2.0, 5.0, 12.0),
+    ("lineage", "cell_reward"): (2.0, 3.0, 5.0),
     ("lineage", "mitosis_weight"): (0.3, 0.7, 1.1, 1.6),
     ("lineage", "max_gap"): (1, 3, 5),
     ("lineage", "merge_frames"): (2, 4, 8),
-    ("lineage", "min_cycle"): (3, 10, 20),
+    ("lineage", "min_cycle"): (0, 4, 10, 20),
 }
 LEAST_GAIN = 0.001
 """A smaller gain is likely chance, and the value stays as it was."""

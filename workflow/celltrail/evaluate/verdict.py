@@ -9,7 +9,7 @@ from celltrail.core.cells import SecondLook
 from celltrail.core.frames import Frames
 from celltrail.core.lineage import Lineage
 from celltrail.evaluate import signs
-from celltrail.evaluate.doubts import worth_labelling
+from celltrail.evaluate.doubts import expected_wrong, whole_tracks, worth_labelling
 from celltrail.io.readers.movie import Movie
 
 VERDICTS = ("sound", "check", "unreliable")
@@ -20,9 +20,8 @@ HEADLINES = {
 }
 AGREEMENT = (0.8, 0.5)
 """Under the first, outlines are to be checked; under the second, they are unreliable."""
-WRONG_TRACKS = (0.5, 0.85)
-WRONG_DIVISIONS = 0.45
-"""Likewise, the shares that are expected to be wrong."""
+WRONG = {"tracks": 0.5, "divisions": 0.35}
+"""The shares that may be expected to be wrong in a sound result."""
 RETYPE = "If the frames are a z-stack or separate fields, this is no movie; if they are time, set `axes`, such as TYX."
 
 
@@ -63,6 +62,11 @@ def _outlines(
         )
 
 
+def _doubtful_cells(lineage: Lineage) -> float:
+    """The share that is expected to be on tracks that hold a mistake."""
+    return float(1 - whole_tracks(lineage, lineage.decisions())[lineage.cells["track"] - 1].mean())
+
+
 def _time(lineage: Lineage, look: SecondLook, guessed_time: bool) -> Iterator[Reason]:
     """Whether the frames are a movie at all."""
     if lineage.usable.sum() < 2:
@@ -79,7 +83,7 @@ def _time(lineage: Lineage, look: SecondLook, guessed_time: bool) -> Iterator[Re
     )
     if real < 1.25 * chance + 0.03:
         yield Reason(
-            "check" if signs.doubts(lineage)[0] < WRONG_TRACKS[0] else "unreliable",
+            "unreliable" if _doubtful_cells(lineage) > WRONG["tracks"] else "check",
             "The cells of one frame lie on those of the next no more than by chance.",
             "If these are separate fields, run each as a movie of its own; if the cells move that far, take frames more often.",
         )
@@ -96,14 +100,15 @@ def _time(lineage: Lineage, look: SecondLook, guessed_time: bool) -> Iterator[Re
 
 
 def _tracks(lineage: Lineage) -> Iterator[Reason]:
-    tracks, divisions = signs.doubts(lineage)
-    if tracks > WRONG_TRACKS[0]:
+    tracks, count = _doubtful_cells(lineage), lineage.counts()["divisions"]
+    divisions = expected_wrong(lineage)["divisions"] / count if count >= 5 else 0
+    if tracks > WRONG["tracks"]:
         yield Reason(
             "check",
             f"About {tracks:.0%} of the cells are on tracks that are likely to hold a mistake.",
             "Review the first doubts in the report. If cells move far between frames, raise `propagate.reach` and `lineage.end_cost`.",
         )
-    if divisions > WRONG_DIVISIONS:
+    if divisions > WRONG["divisions"]:
         yield Reason(
             "check",
             f"About {divisions:.0%} of the divisions are likely to be false or mistimed.",
@@ -155,4 +160,5 @@ def summary(
         "diameter_from": frames.diameter_from,
         "channels": movie.channels,
         "counts": {"frames": len(lineage.frames)} | lineage.counts(),
+        "expected_wrong": expected_wrong(lineage),
     }

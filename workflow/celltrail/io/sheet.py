@@ -55,9 +55,9 @@ def _layouts(path: Path) -> list[list[list[str]]]:
 
 
 def read_rows(
-    path: Path, columns: Collection[str], required: str
+    path: Path, columns: Collection[str], *required: str
 ) -> list[tuple[int, dict[str, str]]]:
-    """Each row's line number and its filled cells. The header is the first row that names `required`.
+    """Each row's line number and its filled cells. The header is the first row that names one of `required`.
     Rows that begin with #, and columns of notes, are the user's own."""
     try:
         layouts = _layouts(path)
@@ -71,10 +71,10 @@ def read_rows(
         (sum(keyword(cell) in columns for cell in row), -line, -i)
         for i, rows in enumerate(layouts)
         for line, row in enumerate(rows, 1)
-        if required in map(keyword, row)
+        if set(required) & set(map(keyword, row))
     ]
     if not headers:
-        raise InputError(f"{path} has no header row with a column named `{required}`.")
+        raise InputError(f"{path} has no header row with a column named `{required[0]}`.")
     _, top, layout = (abs(value) for value in max(headers))
     rows = layouts[layout]
     header = [keyword(cell) for cell in rows[top - 1]]

@@ -77,7 +77,8 @@ def cell_table(lineage: Lineage, movie: Movie) -> Table:
     if movie.pixel_size:
         table["area_um2"] = cells["area"] * movie.pixel_size**2
     table |= _calibrated(table, movie, ("y", "x", "major_axis", "minor_axis"), "speed")
-    table |= stack(list(_intensities(lineage, movie)))
+    if not movie.drawn:
+        table |= stack(list(_intensities(lineage, movie)))
     order = np.lexsort((cells["track"], cells["frame"]))
     return {name: column[order] for name, column in table.items()}
 
@@ -85,8 +86,7 @@ def cell_table(lineage: Lineage, movie: Movie) -> Table:
 def track_table(lineage: Lineage, movie: Movie) -> Table:
     cells, tracks = lineage.cells, lineage.tracks
     row, count = cells["track"] - 1, len(tracks["track"])
-    first = np.unique(row, return_index=True)[1]
-    last = len(row) - 1 - np.unique(row[::-1], return_index=True)[1]
+    first, last = lineage.track_ends()
     root, generation = lineage.families()
     path, span = (
         np.bincount(row, np.nan_to_num(steps(lineage)[0]), count),

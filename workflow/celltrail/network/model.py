@@ -1,7 +1,7 @@
 """A model: one safetensors file with the weights, architecture, preprocessing and format version."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ from celltrail.core.params import NetworkParams, PreprocessParams
 from celltrail.io.paths import atomic, bundled
 
 FORMAT = 2
-"""Format 1 is the same, but for the `flat` normalisation, which its releases would take for another."""
+"""Format 1 is the same, but without a linker and the `flat` normalisation."""
+LINKER = "linker."
 DEFAULT = "general"
 
 
@@ -27,6 +28,7 @@ class Model:
     weights: dict[str, np.ndarray]
     diameter: float | None = None  # of the cells it was trained on, in their movies' pixels
     glow: float = 0.0  # logits by which outlines move out for each e-fold of a cell's brightness
+    linker: dict[str, np.ndarray] = field(default_factory=dict)  # its own scorer, if it has one
 
     @classmethod
     def load(cls, name: str | Path) -> "Model":
@@ -45,15 +47,18 @@ class Model:
                 f"{path} has model format {about['format']}. Upgrade celltrail to use it."
             )
         network = NetworkParams.of(about["network"])
-        return cls(network, about["preprocess"], weights, about["diameter"], about["glow"])
+        own = [key for key in weights if key.startswith(LINKER)]
+        linker = {key.removeprefix(LINKER): weights.pop(key) for key in own}
+        return cls(network, about["preprocess"], weights, about["diameter"], about["glow"], linker)
 
     def save(self, path: str | Path) -> None:
         from safetensors.numpy import save
 
         about = {"format": FORMAT, "network": asdict(self.network), "preprocess": self.preprocess}
         metadata = {"celltrail": json.dumps(about | {"diameter": self.diameter, "glow": self.glow})}
+        linker = {LINKER + key: value for key, value in self.linker.items()}
         with atomic(path) as partial:
-            partial.write_bytes(save(self.weights, metadata))
+            partial.write_bytes(save(self.weights | linker, metadata))
 
     @property
     def is_trained(self) -> bool:

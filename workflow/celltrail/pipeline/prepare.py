@@ -53,6 +53,8 @@ def prepare(
         origin, diameter = "measured", measure()
     if not diameter:
         origin, diameter = "assumed", model.diameter or NOMINAL_DIAMETER
+    if movie.drawn:  # no network will see it
+        params = replace(params, normalise="contrast", resize=tuple(movie.shape))
     geometry = plan(movie.shape, diameter, params)
     return Prepared(
         geometry, preprocess(movie.image, movie.count, geometry, params, threads), origin

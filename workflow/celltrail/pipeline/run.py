@@ -20,6 +20,7 @@ from celltrail.core.lineage import Lineage
 from celltrail.core.params import STAGES, EmbedParams, PreprocessParams, StageParams
 from celltrail.core.streams import map_ahead
 from celltrail.network.model import DEFAULT, Model
+from celltrail.network.scorer import Scorer, shipped_weights
 from celltrail.stages import tile
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 ORDER = list(STAGES)
-FIRST_READER = {"border": "lineage", "corrections": "lineage"} | dict.fromkeys(
+FIRST_READER = {"border": "lineage", "corrections": "lineage", "scorer": "lineage"} | dict.fromkeys(
     ("movie", "model", "diameter", "masks"), "preprocess"
 )
 """For each input of a run, the first stage that it affects."""
@@ -77,6 +78,7 @@ class Run:
     border: int = 0
     corrections: Sequence[Correction] = ()
     threads: int = 1
+    scorer: Scorer | None = None  # in place of the model's
     progress: Callable[[str, int, int], None] | None = None
     """Told a stage, the frames that it has done, and their number; perhaps from several threads."""
     work: Path = Path()
@@ -253,8 +255,11 @@ class Run:
         return cluster(fields, frames.geometry, frames.jolts, self.params.cluster)
 
     def _merge(self, block: int) -> Iterator[FrameCells]:
-        from celltrail.stages.merge import merge
+        from celltrail.stages.merge import merge, unseen
 
+        if self.masks and self.masks.movie.drawn:
+            indices, _ = tile.replayed(range(*self._plan.blocks[block]), self.frames().usable, 0)
+            return unseen(self.masks, indices)
         regions = [self._output("cluster", i, block) for i in range(len(self._plan.regions))]
         return merge(regions, self.frames().geometry, self.params.merge, self.masks)
 
@@ -273,7 +278,8 @@ class Run:
 
         blocks = [self._output("merge", i) for i in range(len(self._plan.blocks))]
         # Blocks share one network, which on a GPU takes one call at a time.
-        side_by_side = "embed" in self.stored or self._network.device.type == "cpu"
+        on_cpu = "embed" in self.stored or (self.masks and self.masks.movie.drawn)
+        side_by_side = on_cpu or self._network.device.type == "cpu"
         found = chain.from_iterable(
             map_ahead(reported, blocks, self.threads if side_by_side else 1)
         )
@@ -292,6 +298,7 @@ class Run:
             self.border,
             frames.masks_given,
             self.corrections,
+            self.scorer or Scorer(self._model.linker or shipped_weights()),
         )
         self._report("lineage", len(frames.usable), len(frames.usable))
         return [result]

@@ -7,7 +7,7 @@ from typing import Any
 from celltrail.core.params import TileParams
 from celltrail.stages import tile
 
-READING = ("position", "axes", "channel", "frames", "crop")
+READING = ("position", "axes", "channel", "frames", "crop", "drawn")
 
 
 @dataclass

@@ -16,7 +16,7 @@ def _read(path: str, options: dict[str, Any], masks: str | None) -> list[dict[st
 
     options, headers = dict(options), list[dict[str, Any]]()
     try:
-        sources = list(enumerate(positions(path)))
+        sources = list(enumerate(positions(path, options.get("drawn", False))))
         if (only := options.pop("position", None)) is not None:
             sources = [(only, Movie.open(path, only, **options).source)]
         for position, source in sources:

@@ -21,6 +21,7 @@ def _taught(entry: Entry) -> dict[str, Any]:
         "border": entry.fields.get("border", 0),
         "labels": entry.file("labels"),
         "truth": entry.file("truth"),
+        "masks": entry.file("masks"),
     }
 
 

@@ -37,7 +37,7 @@ def stem(path: str | Path) -> str:
 
 def read_sheet(sheet: Path) -> list[dict[str, Any]]:
     movies = []
-    for line, row in read_rows(sheet, COLUMNS, "path"):
+    for line, row in read_rows(sheet, COLUMNS, "path", "masks"):
         movie: dict[str, Any] = {}
         for column, text in row.items():
             if "." in column:
@@ -59,10 +59,15 @@ def read_sheet(sheet: Path) -> list[dict[str, Any]]:
 def expanded(movie: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """A named movie for each match of its path. Every file that it names must exist."""
     movie = movie | {key: os.path.expanduser(movie[key]) for key in FILES if key in movie}
+    if "path" not in movie and "masks" not in movie:
+        raise InputError("Each movie needs a `path`, or `masks` to link alone.")
+    keys = ["path"] if "path" in movie else ["masks", "path"]
+    if "path" not in movie:
+        movie = movie | {"path": movie["masks"], "drawn": True}
     pattern, title = movie["path"], movie.get("name", stem(movie["path"]))
     is_pattern = glob.has_magic(pattern) and not os.path.exists(pattern)
-    for key in FILES[is_pattern:]:
-        if key in movie and not os.path.exists(movie[key]):
+    for key in dict.fromkeys([*keys, *FILES]):
+        if key in movie and not (is_pattern and key in keys) and not os.path.exists(movie[key]):
             raise InputError(f"Movie `{title}`: its `{key}`, {movie[key]}, does not exist.")
     if not is_pattern:
         yield movie | {"name": title}
@@ -75,6 +80,6 @@ def expanded(movie: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for match in matches:
         parts = [movie["name"]] if "name" in movie else []
         yield movie | {
-            "path": match,
+            **dict.fromkeys(keys, match),
             "name": "_".join(parts + [stem(Path(match).parts[i]) for i in open_parts]),
         }

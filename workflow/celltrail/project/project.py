@@ -142,6 +142,10 @@ class Project:
                 summary["counts"]
             )
             yield f"{self.movies[folder].fields['name']}: {counts}. Verdict: {summary['verdict']}."
+            if summary["counts"]["frames"] > 1 and summary["counts"]["cells"]:
+                yield "  Expect about {tracks:,.0f} wrong tracks and {divisions:,.0f} wrong divisions.".format_map(
+                    summary["expected_wrong"]
+                )
             for reason in summary["reasons"]:
                 yield f"  {reason['reason']}" + f" {reason['remedy']}" * (
                     reason["remedy"] not in remedies

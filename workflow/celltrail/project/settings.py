@@ -48,8 +48,8 @@ class MovieFields(Settings):
     name: Annotated[str, Len(1, 120)] = _optional(
         "Its folder under results/. By default, the file's name."
     )
-    path: Annotated[str, MinLen(1)] = Field(
-        description="A file, a folder of frames, or a pattern such as plate/*.tif."
+    path: Annotated[str, MinLen(1)] = _optional(
+        "A file, a folder of frames, or a pattern such as plate/*.tif."
     )
     group: str = _optional("Condition or treatment, for comparing movies.")
     diameter: Annotated[float, Ge(3), Le(2000)] = _optional(
@@ -74,7 +74,7 @@ class MovieFields(Settings):
     truth: str = _optional(
         "Tracking truth in the challenge's layout, to train on and to score against."
     )
-    masks: str = _optional("Outlines made elsewhere, to be linked as they are.")
+    masks: str = _optional("Outlines made elsewhere, to be linked as they are. They need no movie.")
     corrections: str = _optional("A corrections file, as the report's review makes it.")
     preset: Preset = _optional(PRESET)
 

@@ -7,18 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from celltrail.core.errors import InputError
 from celltrail.core.params import MODEL_PREPROCESSING, NetworkParams, PreprocessParams, TrainParams
 from celltrail.io.paths import atomic
 from celltrail.network.model import DEFAULT, Model
 from celltrail.project.jobs import open_movie, tell
 from celltrail.training.labelled import LabelledMovie
-from celltrail.training.train import train
+from celltrail.training.train import Outcome, train
+from celltrail.training.user_linker import teach_linker
+
+LINKER = {
+    None: "",
+    True: " The linker has learned from your tracks.",
+    False: " The linker did no better for learning your tracks, and is unchanged.",
+}
 
 
 def write_curve(path: str | Path, losses: list[float]) -> None:
     from plotly import graph_objects as go
 
-    parts = np.array_split(np.array(losses), min(len(losses), 300))
+    parts = np.array_split(np.array(losses), min(len(losses), 300)) if losses else []
     curve = go.Scatter(
         x=np.cumsum([len(part) for part in parts]), y=[part.mean() for part in parts]
     )
@@ -45,6 +53,7 @@ def run(spec: dict[str, Any], name: str, checkpoints: Path, outputs: Any, thread
             each["diameter"],
             each["border"],
             judge,
+            each["masks"] and each["masks"]["path"],
         )
         for each in spec["movies"]
     ]
@@ -55,21 +64,24 @@ def run(spec: dict[str, Any], name: str, checkpoints: Path, outputs: Any, thread
     )
     checkpoints.mkdir(parents=True, exist_ok=True)
     checkpoint = checkpoints / f"{key.hexdigest()[:16]}.pt"
-    outcome = train(
-        movies,
-        start,
-        PreprocessParams(**spec["preprocess"]),
-        TrainParams(**spec["train"]),
-        checkpoint,
-        threads,
-    )
+    params, outcome = TrainParams(**spec["train"]), Outcome(start, [], None, None, 0)
+    if seen := [labelled for labelled in movies if not labelled.movie.drawn]:
+        outcome = train(
+            seen, start, PreprocessParams(**spec["preprocess"]), params, checkpoint, threads
+        )
+    model, linker = teach_linker(movies, outcome.model, params.hold_out, params.seed, threads)
+    if not seen and linker is None:
+        raise InputError(
+            "Masks with no movie can teach only the linker, which needs tracks: give `truth`."
+        )
 
-    outcome.model.save(outputs.model)
+    model.save(outputs.model)
     write_curve(outputs.curve, outcome.losses)
     summary = {
         "before": outcome.before,
         "after": outcome.after,
         "kept": "trained" if outcome.improved else "start",
+        "linker": {None: None, True: "trained", False: "start"}[linker],
         "steps": len(outcome.losses),
         "partly_outlined_frames": outcome.partly_outlined,
         "losses": np.round(outcome.losses, 4).tolist(),
@@ -80,11 +92,13 @@ def run(spec: dict[str, Any], name: str, checkpoints: Path, outputs: Any, thread
         f"{summary[when]} {when}" for when in ("before", "after") if summary[when] is not None
     )
     tell(
-        f"{name}: trained for {len(outcome.losses)} steps."
+        f"{name}:"
+        + f" trained for {len(outcome.losses)} steps." * bool(seen)
         + f" Score on the labels kept aside: {scores}." * bool(scores)
         + " The starting model was better, and is the one saved." * (not outcome.improved)
         + f" {outcome.partly_outlined} frames were taken as partly outlined."
         * bool(outcome.partly_outlined)
+        + LINKER[linker]
     )
     for old in checkpoints.glob("*.pt"):
         old.unlink()

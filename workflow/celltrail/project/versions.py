@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from celltrail.core.params import STAGES
-from celltrail.io.paths import PACKAGE
+from celltrail.io.paths import PACKAGE, bundled
 
 IMPORT = re.compile(r"^\s*from celltrail((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
 PROSE = re.compile(
@@ -42,6 +42,8 @@ def _source(file: Path) -> tuple[str, list[Path]]:
         text += "".join(
             asset.read_text("utf-8") for asset in sorted(file.with_name("assets").iterdir())
         )
+    if file.name == "scorer.py":
+        text += hashlib.sha256((bundled("models") / "linker.npz").read_bytes()).hexdigest()
     return text, [found for found in map(_file, modules) if found]
 
 

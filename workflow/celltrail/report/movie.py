@@ -58,8 +58,8 @@ def _methods(about: dict[str, Any], diameter: str, corrections: int) -> str:
     return (
         f"{found} with celltrail {__version__} (model: {Path(about['model']).stem}; cell diameter {diameter}). "
         + (
-            "Links and divisions were chosen jointly by integer programming, from overlap, motion, size, brightness, embedding similarity "
-            f"and predicted signs of division, and gaps of up to {about['parameters']['lineage']['max_gap']} frames were bridged."
+            "Links and divisions were scored by a learned model, adapted to the movie, and chosen jointly by belief propagation; "
+            f"gaps of up to {about['parameters']['lineage']['max_gap']} frames were bridged."
             if joint
             else "Cells were linked, and daughters assigned to mothers, by mask overlap."
         )
@@ -85,6 +85,10 @@ def _figures(
         f"Median cycle ({units['time'][1]})": listed(np.array([_median(cycles)]))[0],
         f"Median speed ({units['speed'][1]})": listed(np.array([_median(speed)]))[0],
         f"Median area ({units['area'][1]})": listed(np.array([_median(area)]))[0],
+        **{
+            f"Wrong {name}, expected": round(count)
+            for name, count in summary["expected_wrong"].items()
+        },
         "Tracks with a loose end (%)": round(100 * loose_share(lineage)),
     }
     series = {

@@ -4,19 +4,21 @@ import numpy as np
 
 from celltrail.core.lineage import Lineage
 from celltrail.core.table import Table, take
+from celltrail.evaluate.doubts import stakes
 
-SURE = 0.9
+SURE = 0.97
 LENGTH = 200
 NEARBY = 6
 
 
 def queue(lineage: Lineage, length: int = LENGTH) -> Table:
-    """Rows of `Lineage.decisions`, least confident first. One that is within `NEARBY` frames of an
+    """Rows of `Lineage.decisions`, those first on which most hangs. One that is within `NEARBY` frames of an
     earlier one, on the same track, is left out: fixing that usually settles it."""
     decisions = lineage.decisions()
     track, frame = lineage.cells["track"], lineage.cells["frame"]
     rows, seen = [], set[tuple[int, int]]()
-    for row in np.flatnonzero(decisions["confidence"] < SURE):
+    order = np.argsort(-stakes(lineage, decisions), kind="stable")
+    for row in order[decisions["confidence"][order] < SURE]:
         cells = [
             cell for name in ("before", "after", "sister") if (cell := decisions[name][row]) >= 0
         ]

@@ -10,7 +10,7 @@ import numpy as np
 from celltrail.core.cells import EVIDENCE, Cells, FrameCells
 from celltrail.core.geometry import Geometry
 from celltrail.core.indexing import pair_keys, pick
-from celltrail.core.links import renumber
+from celltrail.core.links import no_links, renumber
 from celltrail.core.masks import Masks
 from celltrail.core.params import MergeParams
 from celltrail.core.table import stack, take
@@ -78,6 +78,13 @@ def _adopt(given: np.ndarray, found: Cells, frame: int) -> tuple[Cells, np.ndarr
         if name != "quality"
     }
     return Cells.of(masks, frame, **evidence), masks.best_match(found.masks, 0.5)
+
+
+def unseen(given: Callable[[int], np.ndarray], frames: Iterable[int]) -> Iterator[FrameCells]:
+    """In place of `merge`, for label images that came with no movie."""
+    for frame in frames:
+        cells = Cells.of(Masks.from_image(given(frame))[0], frame)
+        yield FrameCells(frame, cells, no_links(), np.zeros(len(cells), bool))
 
 
 def merge(

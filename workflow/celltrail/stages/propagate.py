@@ -6,7 +6,7 @@ import numpy as np
 
 from celltrail.core.cells import Candidates, Cells, FrameCells
 from celltrail.core.errors import InputError
-from celltrail.core.geometry import Geometry
+from celltrail.core.geometry import Geometry, ball_area
 from celltrail.core.indexing import rank_within
 from celltrail.core.links import candidate_links, look_up, no_links, renumber
 from celltrail.core.masks import Masks
@@ -14,6 +14,10 @@ from celltrail.core.params import PropagateParams
 from celltrail.core.table import Table, stack, take
 
 MAX_CELLS = 5_000_000
+SEARCH = 2.5
+"""Diameters within which matches are listed, unless `reach` is set. `lineage` looks further if the cells are fast."""
+MATCHED, CLOSE = 0.3, 1.7
+"""The IoU from which a cell has some match; and how many of their own diameters apart two cells are close."""
 DRIFT_WITNESSES = 8
 """With fewer matched cells than this, their own movement cannot be told from the stage's."""
 
@@ -32,14 +36,19 @@ def _across_blocks(frames: Iterable[FrameCells]) -> Iterator[FrameCells]:
         yield (last := found)
 
 
-def _plain(links: Table, after: Cells, params: PropagateParams) -> np.ndarray:
+def _plain(links: Table, close: np.ndarray, after: Cells, params: PropagateParams) -> np.ndarray:
+    """Matches that nothing speaks against: no rival, no sign of a birth, and no cell close by that
+    has no match and so may be a bud, a sister, or the cell that was meant."""
     source, target, overlap = links["source"], links["target"], links["overlap"]
     joined = overlap >= params.min_overlap
-    joined &= 1 / (1 + np.exp(-after["newborn"][target])) <= params.max_rival
     for end in (source, target):
         rank = rank_within(end, overlap)
         joined &= (rank == 0) & ~np.isin(end, end[(rank == 1) & (overlap > params.max_rival)])
-    return joined
+    doubt = 1 / (1 + np.exp(-after["newborn"][target]))
+    for end, other in ((source, target), (target, source)):
+        unmatched = ~np.isin(other, other[overlap > MATCHED])
+        doubt[np.isin(end, end[unmatched & close])] = 1
+    return joined & (doubt <= params.max_rival)
 
 
 def propagate(
@@ -49,14 +58,15 @@ def propagate(
     steps, usable = jolts / geometry.scale * params.motion, np.zeros(len(jolts), bool)
     cells: list[Cells] = []
     links = [no_links() | {"joined": np.zeros(0, bool)}]
-    count, reach = 0, params.reach * geometry.diameter
+    count, reach = 0, (params.reach or 0) * geometry.diameter
+    search, unit = reach or SEARCH * geometry.diameter, ball_area(1, geometry.spacing)
     for found in _across_blocks(frames):
         after, t = found.cells, found.frame
         usable[t] = True
         if cells:
             before = cells[-1]
             back = after["motion"] * params.motion - steps[t]
-            pairs = candidate_links(before, after, steps[t], back, reach, geometry.spacing)
+            pairs = candidate_links(before, after, steps[t], back, search, geometry.spacing)
             i, j = pairs["source"], pairs["target"]
             paired = look_up(found.links, "overlap", i, j, np.nan)
             pairs["overlap"] = np.where(np.isnan(paired), pairs["overlap"], paired).astype(
@@ -65,7 +75,11 @@ def propagate(
             pairs["similarity"] = look_up(found.links, "similarity", i, j, np.nan).astype(
                 np.float32
             )
-            pairs["joined"] = _plain(pairs, after, params)
+            way = (after["centre"][j] - steps[t] - before["centre"][i]) * geometry.spacing
+            size = (np.maximum(before["area"][i], after["area"][j]) / unit) ** (1 / way.shape[1])
+            pairs["joined"] = _plain(
+                pairs, np.linalg.norm(way, axis=1) < CLOSE * size, after, params
+            )
             matched = pairs["overlap"] > 0.4
             if params.motion and matched.sum() >= DRIFT_WITNESSES:
                 slide = (

@@ -14,9 +14,11 @@ from celltrail.core.masks import Masks
 from celltrail.core.params import PreprocessParams, StageParams
 from celltrail.evaluate.scores import covering
 from celltrail.evaluate.truth import LabelFrames, Truth
-from celltrail.io.readers.labels import Labels, label_folder
+from celltrail.io.readers.folder import label_folder
+from celltrail.io.readers.labels import Labels
 from celltrail.io.readers.movie import Movie
 from celltrail.network.model import Model
+from celltrail.pipeline.prepare import label_diameter
 from celltrail.pipeline.run import Run
 from celltrail.stages.preprocess import spread
 from celltrail.stages.preprocess.normaliser import Normaliser
@@ -77,6 +79,7 @@ class LabelledMovie:
     diameter: float
     border: int
     reference: LabelFrames  # the truth's own outlines, where `labels` are trained on in their place
+    masks: Labels | None = None  # made elsewhere, to be linked
 
     @classmethod
     def open(
@@ -87,6 +90,7 @@ class LabelledMovie:
         diameter: float | None,
         border: int,
         judge: Model,
+        masks: str | None = None,
     ) -> "LabelledMovie":
         markers: LabelFrames = {}
         reference: LabelFrames = {}
@@ -115,11 +119,13 @@ class LabelledMovie:
             diameter = ball_diameter(
                 np.concatenate([masks.areas() for masks, _ in outlines.values()])
             )
+        given = Labels.open(masks, movie) if masks else None
         diameter = (
             diameter
+            or (given and label_diameter(given))
             or Run(movie.only(spread(movie.count, 4)), model=judge).frames().geometry.diameter
         )
-        return cls(movie, outlines, markers, tracks, diameter, border, reference)
+        return cls(movie, outlines, markers, tracks, diameter, border, reference, given)
 
     def frames(self, scale: float) -> list[int]:
         """Those to hold in memory, at that resampling."""

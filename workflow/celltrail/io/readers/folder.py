@@ -37,6 +37,14 @@ def describe(file: Path) -> RawArray:
         return RawArray.of(pixels := read_image(file), "YXS"[: pixels.ndim])
 
 
+def label_folder(path: str | Path) -> Path:
+    """The folder that holds the images, where `path` is a challenge's or celltrail's folder above it."""
+    path = Path(path)
+    return next(
+        (path / inner for inner in ("SEG", "ctc", "masks") if (path / inner).is_dir()), path
+    )
+
+
 def numbered(folder: Path, masks: bool = False) -> tuple[dict[int, Path], list[str]]:
     """The frames' files by their number, in order, and the names of other images that were left out.
     Cellpose saves its masks beside the frames; `masks` says which of the two are wanted."""
@@ -80,8 +88,8 @@ def _mixed(folder: Path, one: Path, other: Path) -> InputError:
     )
 
 
-def source(folder: Path) -> RawArray:
-    by_number, left_out = numbered(folder)
+def source(folder: Path, masks: bool = False) -> RawArray:
+    by_number, left_out = numbered(folder, masks)
     numbers, files = list(by_number), list(by_number.values())
     steps = np.diff(numbers)
     if len(set(steps)) > 1:

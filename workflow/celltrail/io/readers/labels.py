@@ -11,14 +11,6 @@ from celltrail.io.readers import folder
 from celltrail.io.readers.movie import Movie
 
 
-def label_folder(path: str | Path) -> Path:
-    """The folder that holds the images, where `path` is a challenge's or celltrail's folder above it."""
-    path = Path(path)
-    return next(
-        (path / inner for inner in ("SEG", "ctc", "masks") if (path / inner).is_dir()), path
-    )
-
-
 class Labels:
     """Frames are counted from the first tracked one, and cropped like the movie."""
 
@@ -35,11 +27,13 @@ class Labels:
                 f"{stack.where} has {stack.length} frames of {len(stack.channels)} channels, but labels for {movie.where} need "
                 f"{movie.length} frames of one. Leave unlabelled frames empty, or use a folder of files named by frame number."
             )
-        return cls(lambda t: stack.planes(t)[0], list(range(stack.length)), movie, stack.where)
+        return cls(lambda t: stack.stored(t)[0], list(range(stack.length)), movie, stack.where)
 
     @classmethod
     def open(cls, path: str | Path, movie: Movie) -> "Labels":
-        path = label_folder(path)
+        if movie.drawn:
+            return cls.of_stack(movie, movie)
+        path = folder.label_folder(path)
         if not path.is_dir() or formats.is_zarr(path):
             return cls.of_stack(Movie.open(path), movie)
         files, _ = folder.numbered(path, masks=True)

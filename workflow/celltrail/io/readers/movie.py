@@ -32,11 +32,21 @@ def _at_position(source: RawArray, axis: int, position: int) -> RawArray:
     return replace(source, axes=source.axes.replace("P", ""), shape=shape, read=read)
 
 
-def positions(path: str | Path) -> list[RawArray]:
-    path = Path(path)
+def _picture(labels: np.ndarray) -> np.ndarray:
+    """Cells as white, with a black line where two touch."""
+    inside = labels > 0
+    inside[..., 1:, :] &= (labels[..., 1:, :] == labels[..., :-1, :]) | (labels[..., :-1, :] <= 0)
+    inside[..., 1:] &= (labels[..., 1:] == labels[..., :-1]) | (labels[..., :-1] <= 0)
+    return inside.view(np.uint8) * np.uint8(255)
+
+
+def positions(path: str | Path, drawn: bool = False) -> list[RawArray]:
+    path = folder.label_folder(path) if drawn else Path(path)
     with reading(path):
         if path.is_dir():
-            found = ome_zarr.sources(path) if formats.is_zarr(path) else [folder.source(path)]
+            found = (
+                ome_zarr.sources(path) if formats.is_zarr(path) else [folder.source(path, drawn)]
+            )
         elif path.suffix.lower() in formats.VENDOR:
             found = vendor.sources(path)
         else:
@@ -48,7 +58,8 @@ def positions(path: str | Path) -> list[RawArray]:
 
 class Movie:
     """`planes` counts frames and pixels as the file does. `image` gives the tracked channel of the
-    part that `frames` and `crop` select, and counts from that part's first frame."""
+    part that `frames` and `crop` select, and counts from that part's first frame. A `drawn` movie
+    is made from masks that came with none: it is a picture of them, and has no intensities."""
 
     def __init__(
         self,
@@ -60,8 +71,9 @@ class Movie:
         crop: Sequence[int] | None = None,
         pixel_size: float | None = None,
         frame_interval: float | None = None,
+        drawn: bool = False,
     ) -> None:
-        self.source, self.where = source, where
+        self.source, self.where, self.drawn = source, where, drawn
         if len(source.axes) != len(source.shape) or not (axes or {"Y", "X"} <= set(source.axes)):
             raise InputError(f"{where} holds no image: its shape is {source.shape}.")
         self.axes, notes = interpret(source.axes, source.shape, axes, where)
@@ -124,7 +136,7 @@ class Movie:
 
     @classmethod
     def open(cls, path: str | Path, position: int | None = None, **options: Any) -> "Movie":
-        found = positions(path)
+        found = positions(path, options.get("drawn", False))
         if position is None and len(found) > 1:
             raise InputError(f"{path} has {len(found)} positions. Choose one with `position`.")
         position = position or 0
@@ -153,6 +165,9 @@ class Movie:
 
     def planes(self, frame: int) -> np.ndarray:
         """(channel, y, x)"""
+        return _picture(self.stored(frame)) if self.drawn else self.stored(frame)
+
+    def stored(self, frame: int) -> np.ndarray:
         index = tuple(frame if a == "T" else 0 if a == "-" else slice(None) for a in self.axes)
         with reading(f"{self.where}, frame {frame},"):
             pixels = self.source.read(index)

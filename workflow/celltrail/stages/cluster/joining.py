@@ -15,17 +15,17 @@ from celltrail.core.table import Table
 from celltrail.stages.cluster.points import Points, unit_length
 
 WEIGHTS = {
-    "bias": 0.69,
-    "alike": 0.38,
-    "alike at the border": -0.32,
-    "centres apart": -0.33,
-    "jump at the border": -6.96,
-    "smaller": -0.59,
-    "larger": -0.49,
-    "too large together": 1.1,
-    "sizes differ": -0.58,
-    "contact": 0.13,
-    "dip": -0.58,
+    "bias": -1.81,
+    "alike": 0.52,
+    "alike at the border": 0.02,
+    "centres apart": -0.28,
+    "jump at the border": -5.87,
+    "smaller": -1.08,
+    "larger": -1.24,
+    "too large together": 2.1,
+    "sizes differ": -0.42,
+    "contact": 0.15,
+    "dip": -0.45,
 }
 """Log odds that two parts are one cell, for each of `features`. models/joining.py fits them."""
 ROUNDS = 4

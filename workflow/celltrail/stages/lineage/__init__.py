@@ -11,10 +11,13 @@ from celltrail.core.geometry import Geometry, Window, ball_diameter
 from celltrail.core.lineage import Lineage
 from celltrail.core.params import LineageParams
 from celltrail.core.table import Table
+from celltrail.network.scorer import Scorer, shipped_weights
 from celltrail.stages.lineage import rounds, tracks
+from celltrail.stages.lineage.confidence import calibrated
 from celltrail.stages.lineage.corrected import correct
 from celltrail.stages.lineage.gaps import fill_gaps
 from celltrail.stages.lineage.graph import Scene, undecided
+from celltrail.stages.lineage.joint import Linker
 
 
 def _scene(candidates: Candidates, geometry: Geometry) -> Scene:
@@ -44,6 +47,7 @@ def lineage(
     border: int = 0,
     given: bool = False,
     corrections: Sequence[Correction] = (),
+    scorer: Scorer | None = None,
 ) -> Lineage:
     """`border` is the margin, in pixels, round the whole movie's field of interest. Cells that were
     `given` as masks are neither redrawn nor dropped.
@@ -53,7 +57,8 @@ def lineage(
     """
     scene = _scene(candidates, geometry)
     first, origin = window.first, window.origin
-    cells = rounds.settle(undecided(candidates.cells), candidates.links, scene, params, given)
+    linker = Linker(scene, params, scorer or Scorer(shipped_weights()), given)
+    cells = rounds.settle(undecided(candidates.cells, scene), candidates.links, linker)
     if params.method == "joint":
         cells = fill_gaps(cells, scene)
 
@@ -63,15 +68,19 @@ def lineage(
             replace(line, places=np.subtract(line.places, [first, *origin]).tolist())
             for line in corrections
         ]
-        cells, problems = correct(cells, local, scene, params)
+        cells, problems = correct(cells, local, linker)
 
-    cells, table = tracks.number_tracks(cells, scene, window.field(border))
-    return Lineage(
-        Cells(_shifted(cells.table, frame=first, centre=origin), cells.masks.moved(origin)),
-        _shifted(table, start=first, end=first),
-        window.whole,
-        first + np.arange(len(scene.usable)),
-        scene.usable,
-        scene.drift,
-        np.array(problems, str),
+    field, frames = window.field(border), np.arange(len(scene.usable))
+    cells, table = tracks.number_tracks(cells, scene, field)
+    result = Lineage(
+        cells, table, window.whole, frames, scene.usable, scene.drift, np.array(problems, str)
+    )
+    result = calibrated(result, linker, field)
+    return replace(
+        result,
+        cells=Cells(
+            _shifted(result.cells.table, frame=first, centre=origin), cells.masks.moved(origin)
+        ),
+        tracks=_shifted(result.tracks, start=first, end=first),
+        frames=first + frames,
     )

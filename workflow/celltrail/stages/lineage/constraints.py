@@ -66,7 +66,7 @@ class Constraints:
         for child, (parent, _) in self.source.items():
             source[child] = parent
         cells["dead"][self.dead] = True
-        # Infinite, so that no doubt about the masks lowers the confidence.
+        # Infinite, which `confidence` takes as certain.
         cells["sure_before"][list(self.source)] = np.inf
         cells["sure_after"][list(self.children)] = np.inf
 

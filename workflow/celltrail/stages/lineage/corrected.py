@@ -7,12 +7,12 @@ import numpy as np
 from celltrail.core.cells import Cells
 from celltrail.core.corrections import MASK_ACTIONS, Correction, Refused
 from celltrail.core.indexing import marked
-from celltrail.core.params import LineageParams
-from celltrail.stages.lineage import joint
+from celltrail.core.links import no_links
 from celltrail.stages.lineage.constraints import Constraints
 from celltrail.stages.lineage.edits import Editor
 from celltrail.stages.lineage.gaps import fill_gaps
-from celltrail.stages.lineage.graph import Scene, edited, links_between, open_slots
+from celltrail.stages.lineage.graph import edited, open_slots
+from celltrail.stages.lineage.joint import Linker
 
 
 def _apply(lines: Sequence[Correction], editor: Editor, constraints: Constraints) -> list[str]:
@@ -30,12 +30,10 @@ def _apply(lines: Sequence[Correction], editor: Editor, constraints: Constraints
     return [text for _, text in sorted(problems)]
 
 
-def correct(
-    cells: Cells, lines: Sequence[Correction], scene: Scene, params: LineageParams
-) -> tuple[Cells, list[str]]:
+def correct(cells: Cells, lines: Sequence[Correction], linker: Linker) -> tuple[Cells, list[str]]:
     """The corrected cells, and a message for each line that could not be applied. Only the ends
     that the corrections leave loose are decided anew."""
-    were_open = open_slots(cells["source"])
+    scene, were_open = linker.scene, open_slots(cells["source"])
     editor, constraints = Editor(cells, scene), Constraints()
     problems = _apply(lines, editor, constraints)
     constraints.impose(editor.cells)
@@ -43,13 +41,10 @@ def correct(
 
     is_open = open_slots(cells["source"])
     loose = is_open & ~np.stack([marked(len(cells), rows[np.flatnonzero(s)]) for s in were_open])
-    heads, tails = map(np.flatnonzero, is_open)
-    joint.decide(
+    linker.decide(
         cells,
-        links_between(cells, tails, heads, range(1, 2), scene),
-        scene,
-        params,
-        drop=False,
+        no_links(),
+        cells["source"].copy(),
         forbidden=rows[constraints.forbidden()],
         loose=loose,
         barren=marked(len(cells), rows[list(constraints.barren)]),

@@ -47,7 +47,7 @@ class Editor:
         elif line.action == "join":
             first, second = map(self.find, line.places)
             if first != second:  # or it is one cell already
-                joined = shapes.joined(self.cells, np.array([[first, second]]))
+                joined = shapes.joined(self.cells, np.array([[first, second]]), self.scene)
                 self._replace([first, second], joined, line)
         elif line.action == "split":
             first, second = map(self.find, line.places)
@@ -108,7 +108,7 @@ class Editor:
             mask = _ball(int(BALL * scene.diameter), scene)
         taken = cells.masks.take(np.flatnonzero(present & (cells["frame"] == t)))
         wanted = mask.moved(point - mask.moments()[0])
-        drawn, _ = shapes.into_free_space(wanted, taken, scene.shape, t)
+        drawn, _ = shapes.into_free_space(wanted, taken, scene, t)
         if not drawn:
             raise Refused("a cell is there already")
         return drawn

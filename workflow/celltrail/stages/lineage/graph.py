@@ -9,7 +9,7 @@ import numpy as np
 from celltrail.core.cells import Cells
 from celltrail.core.geometry import ball_area
 from celltrail.core.lineage import child_counts
-from celltrail.core.links import candidate_links, no_links, renumber
+from celltrail.core.links import RIVALS, candidate_links, no_links, renumber
 from celltrail.core.table import Table, stack
 
 STATE = {
@@ -28,7 +28,7 @@ class Scene:
     shape: Sequence[int]
     spacing: Sequence[float]
     diameter: float  # of the cells that were found
-    reach: float  # longest step
+    reach: float  # longest step, or 0 to follow the cells' speed
     drift: np.ndarray  # (frame, axis)
     usable: np.ndarray  # (frame,)
 
@@ -49,11 +49,6 @@ class Scene:
     def length(self, vectors: np.ndarray) -> np.ndarray:
         return np.linalg.norm(vectors * self.spacing, axis=-1)
 
-    def margin(self, cells: Cells) -> np.ndarray:
-        """The distance between each cell's outline and the nearest edge of the image."""
-        boxes = cells.masks.boxes()
-        return (np.minimum(boxes[:, 0], self.shape - boxes[:, 1]) * self.spacing).min(1)
-
 
 def stain(cells: Cells) -> np.ndarray | None:
     """The cells' brightness, if it measures a stain: if nearly all are brighter than the background."""
@@ -66,9 +61,13 @@ def open_slots(source: np.ndarray) -> np.ndarray:
     return np.stack([source < 0, child_counts(source) == 0])
 
 
-def undecided(cells: Cells, **state: bool) -> Cells:
-    """The cells with the columns of `STATE`, at their initial values unless given."""
+def undecided(cells: Cells, scene: Scene, **state: bool) -> Cells:
+    """The cells with the columns of `STATE`, at their initial values unless given; and with their
+    `spread`, the pixels' covariance, and `margin`, from the outline to the nearest edge of the image."""
     columns = {name: np.full(len(cells), value) for name, value in (STATE | state).items()}
+    boxes = cells.masks.boxes()
+    columns["margin"] = (np.minimum(boxes[:, 0], scene.shape - boxes[:, 1]) * scene.spacing).min(1)
+    columns["spread"] = cells.masks.moments()[1].astype(np.float32)
     return Cells(cells.table | columns, cells.masks)
 
 
@@ -89,17 +88,29 @@ def edited(cells: Cells, gone: np.ndarray, new: Sequence[Cells] = ()) -> tuple[C
 
 
 def links_between(
-    cells: Cells, tails: np.ndarray, heads: np.ndarray, steps: range, scene: Scene
+    cells: Cells,
+    tails: np.ndarray,
+    heads: np.ndarray,
+    steps: range,
+    scene: Scene,
+    flow: np.ndarray | None = None,
+    own: np.ndarray | None = None,
+    rivals: int = RIVALS,
 ) -> Table:
-    """Candidate links from the rows `tails` to the rows `heads`, that many usable frames later."""
+    """Candidate links from the rows `tails` to the rows `heads`, that many usable frames later.
+
+    `flow` and `own`, (cell, axis), are the pixels that a cell is expected to have moved in a frame:
+    with its neighbours, and beyond that.
+    """
     found = [no_links()]
     before, after = cells.take(tails), cells.take(heads)
     now, then = scene.clock[before["frame"]], scene.clock[after["frame"]]
     for step in steps:
         drift = scene.drift[after["frame"]] - scene.drift[scene.seen[(then - step).clip(0)]]
-        back = after["motion"] * (step == 1) - drift
+        drift = drift if flow is None else drift + step * flow[heads]
+        back = -drift if own is None else -drift - own[heads]
         links = candidate_links(
-            before, after, drift, back, scene.reach, scene.spacing, (now, then - step)
+            before, after, drift, back, scene.reach, scene.spacing, (now, then - step), rivals
         )
         links["similarity"] = np.full(len(links["source"]), np.nan, np.float32)
         found.append(renumber(links, tails, heads))

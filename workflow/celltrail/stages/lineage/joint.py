@@ -1,129 +1,138 @@
-"""Decide all open links, divisions, starts, ends and specks together.
+"""Decide all open links, divisions, starts, ends and specks together."""
 
-Each cell has two slots: what came before it, and what comes after. A link fills two slots, a
-division three, and dropping a run of cells the two at its ends. An empty slot is a track's start or
-end, which has a cost; an option gains the costs of the slots it fills, less its own.
-"""
+from dataclasses import dataclass
 
 import numpy as np
 
 from celltrail.core.cells import Cells
-from celltrail.core.indexing import pair_keys, pick, ranges
-from celltrail.core.lineage import chain_heads
+from celltrail.core.indexing import marked, pick
+from celltrail.core.lineage import chain_heads, divisions, same_track
 from celltrail.core.params import LineageParams
-from celltrail.core.table import Table, stack, take
+from celltrail.core.table import Table
+from celltrail.network.scorer import Scorer
 from celltrail.stages.lineage import packing
-from celltrail.stages.lineage.costs import Costs
-from celltrail.stages.lineage.graph import Scene, links_between, open_slots
+from celltrail.stages.lineage.graph import Scene, open_slots
+from celltrail.stages.lineage.habits import Habits
+from celltrail.stages.lineage.options import KINDS, Options, offered
 
-TEMPERATURE = 1.5
-"""The evidence is not independent, so its log odds overstate certainty by about this much."""
-HOPELESS = -6.0
-"""Options that gain less are not weighed at all."""
-NEGLIGIBLE = 0.004
-"""Options less likely than this are kept from the solver, which they would only slow down."""
-
-
-def _daughter_pairs(links: Table, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(mother, a, b) for every two links from one cell, to cells at most a frame apart."""
-    order = np.argsort(links["source"], kind="stable")
-    source, target = links["source"][order], links["target"][order]
-    first, second = ranges(np.arange(len(source)) + 1, np.searchsorted(source, source, "right"))
-    close = np.abs(frames[target[first]] - frames[target[second]]) <= 1
-    return source[first[close]], target[first[close]], target[second[close]]
+DIVISION, SPECK = KINDS.index("division"), KINDS.index("speck")
+CAUTION = 1.0
+"""Log odds against dropping a cell: to lose a real one is worse than to keep a false one."""
+LASTING = 1.0
+"""Log odds against each start and end; divisions are not favoured by it. The simulator is
+made to break tracks often, so that the scorer meets enough of that."""
+HOPELESS = -5.0
+"""Options that gain less are not weighed."""
 
 
-def _open_links(
-    cells: Cells,
-    links: Table,
-    is_open: np.ndarray,
-    forbidden: np.ndarray,
-    scene: Scene,
-    params: LineageParams,
-) -> Table:
-    """The candidates between open slots, with those across gaps and without the forbidden."""
-    heads, tails = map(np.flatnonzero, is_open)
-    gaps = links_between(cells, tails, heads, range(2, params.max_gap + 2), scene)
-    links = stack([gaps, take(links, is_open[1, links["source"]] & is_open[0, links["target"]])])
-    keys = pair_keys(links["source"], links["target"])
-    return take(links, ~np.isin(keys, pair_keys(*forbidden.T)))
+def _too_soon(cells: Cells, frames: int, chosen: np.ndarray) -> np.ndarray:
+    """Mothers to bar: of two divisions less than `frames` apart in one line, the less likely of those
+    that were `chosen` just now."""
+    source = cells["source"]
+    mothers = divisions(source)[0]
+    born = chain_heads(same_track(source)[0])[mothers]
+    soon = (source[born] >= 0) & (cells["frame"][mothers] - cells["frame"][born] + 1 < frames)
+    mothers, grandmothers = mothers[soon], source[born[soon]]
+    sure = np.where(marked(len(cells), chosen), cells["sure_after"], np.inf)
+    weaker = np.where(sure[mothers] <= sure[grandmothers], mothers, grandmothers)
+    return weaker[sure[weaker] < np.inf]
 
 
-def _options(
-    costs: Costs, links: Table, run: np.ndarray, droppable: np.ndarray, barren: np.ndarray
-) -> Table:
-    """Every link, division and drop. `run` is the first cell of each cell's plain run, and
-    `droppable` are the last cells of those that may be specks.
+@dataclass(frozen=True)
+class Linker:
+    scene: Scene
+    params: LineageParams
+    scorer: Scorer
+    given: bool  # whether the masks were made elsewhere
 
-    members (option, 3): the cell whose after-slot is filled, and one or two whose before-slots are;
-    slots (option, 3): those, numbered with all before-slots first; gain; is_drop. -1 pads.
-    """
-    count = len(costs.cells)
-    mother, a, b = _daughter_pairs(links, costs.cells["frame"])
-    mother, a, b = (rows[~barren[mother]] for rows in (mother, a, b))
-    worth = np.bincount(run, costs.params.cell_reward * costs.clearness(), count)
-    kinds = [
-        (links["source"], links["target"], -1),
-        (mother, a, b),
-        (droppable, run[droppable], -1),
-    ]
-    members = np.concatenate([np.stack(np.broadcast_arrays(*kind), 1) for kind in kinds])
-    own = np.r_[costs.link(links), costs.division(mother, a, b), worth[run[droppable]]]
-    slots = np.where(members < 0, -1, members + [count, 0, 0])
-    empty = np.r_[costs.loose_end(-1), costs.loose_end(1)]
-    return {
-        "members": members,
-        "slots": slots,
-        "gain": pick(empty, slots, 0).sum(1) - own,
-        "is_drop": np.arange(len(members)) >= len(members) - len(droppable),
-    }
+    def _shifts(self, options: Options) -> np.ndarray:
+        """What the parameters add to the learned gains, by how far they are from their defaults."""
+        params, usual, members = self.params, LineageParams(), options.members
+        clock, is_speck = self.scene.clock[options.cells["frame"]], options.kind == SPECK
+        loose = np.r_[clock > 0, clock < self.scene.clock[-1]]
+        filled = pick(loose, packing.slots_of(members, len(clock)), False).sum(1)
+        heads = members[:, 1:]
+        missed = np.mean(clock[heads] - clock[members[:, :1]] - 1, 1, where=heads >= 0)
+        length = np.bincount(options.run)[options.run[members[:, 0]]]
+        return (
+            (params.end_cost - usual.end_cost + LASTING) * filled
+            - (params.division_cost - usual.division_cost + LASTING) * (options.kind == DIVISION)
+            - (params.gap_cost - usual.gap_cost) * missed * ~is_speck
+            - ((params.cell_reward - usual.cell_reward) * length + CAUTION) * is_speck
+        )
+
+    def decide(
+        self,
+        cells: Cells,
+        links: Table,
+        fixed: np.ndarray,
+        first: bool = False,
+        forbidden: np.ndarray | None = None,
+        barren: np.ndarray | None = None,
+        loose: np.ndarray | None = None,
+    ) -> None:
+        """Set the cells' `source`, `speck` and `sure_` columns, in place. As they come, those hold
+        the last round's decisions, from which the movie's habits are measured.
+
+        `fixed` is the part of `source` that stays, and `links` give the embeddings' similarity. The
+        user's corrections come as `forbidden`, (n, 2) pairs of cells, with -1 for any; `barren` cells,
+        which may not divide; and `loose`, (2, cell): only options that fill one of these slots are weighed.
+        """
+        if not len(cells):
+            return
+        pairs = np.zeros((0, 2), int) if forbidden is None else forbidden
+        is_open = open_slots(fixed)
+        is_open[0, pairs[pairs[:, 0] < 0, 1]] = is_open[1, pairs[pairs[:, 1] < 0, 0]] = False
+        options, inputs = offered(
+            Habits(cells, links, is_open, self.scene, self.params, first),
+            links,
+            fixed,
+            is_open,
+            pairs,
+            np.zeros(len(cells), bool) if barren is None else barren,
+            self.params.max_gap,
+            self.given,
+            drop=not self.given and loose is None,
+        )
+        gain = options.gains(self.scorer(options, inputs)) + self._shifts(options)
+        weighed = gain > HOPELESS
+        if loose is None:
+            cells["sure_before"][:] = cells["sure_after"][:] = 1
+        else:
+            weighed &= pick(
+                loose.ravel(), packing.slots_of(options.members, len(cells)), False
+            ).any(1)
+        decided, is_division = (
+            is_open if loose is None else loose & is_open,
+            options.kind == DIVISION,
+        )
+        for attempt in range(len(cells)):
+            chosen = _choose(options, gain, weighed, fixed, decided)
+            soon = _too_soon(cells, self.params.min_cycle, options.members[chosen & is_division, 0])
+            if not len(soon):
+                break
+            # A barred division tends to come back a frame later, so after some tries no new one may.
+            weighed &= ~is_division | ~np.isin(options.members[:, 0], soon) & (
+                chosen | (attempt < 2)
+            )
 
 
-def decide(
-    cells: Cells,
-    links: Table,
-    scene: Scene,
-    params: LineageParams,
-    drop: bool,
-    barren: np.ndarray,
-    forbidden: np.ndarray | None = None,
-    loose: np.ndarray | None = None,
-) -> None:
-    """Complete the cells' `source`, in place, and set their `speck` and `sure_` columns.
-
-    `links` are the candidates between consecutive frames. The user's corrections come as
-    `forbidden`, (n, 2) pairs of cells, with -1 for any; and `loose`, (2, cell): only options that
-    fill one of these slots, before and after, are weighed. `barren` cells may not divide.
-    """
-    count = len(cells)
-    costs = Costs(cells, links, scene, params)
-    if loose is None:
-        fixed = take(links, cells["source"][links["target"]] == links["source"])
-        sure = 1 / (1 + np.exp((costs.link(fixed) - 2 * params.end_cost) / TEMPERATURE))
-        cells["sure_before"][fixed["target"]] = sure
-
-    pairs = np.zeros((0, 2), int) if forbidden is None else forbidden
-    is_open = open_slots(cells["source"])
-    is_open[0, pairs[pairs[:, 0] < 0, 1]] = is_open[1, pairs[pairs[:, 1] < 0, 0]] = False
-    links = _open_links(cells, links, is_open, pairs, scene, params)
-    run = chain_heads(cells["source"])
-    options = _options(costs, links, run, np.flatnonzero(is_open[1] & drop), barren)
-    weighed = options["gain"] > HOPELESS
-    if loose is not None:
-        weighed &= pick(loose.ravel(), options["slots"], False).any(1)
-    options = take(options, weighed)
-
-    members, slots, gain = options["members"], options["slots"], options["gain"]
-    likely, stays_empty = packing.probabilities(slots, gain / TEMPERATURE, 2 * count)
-    first_frame = cells["frame"][members[:, :2]].min(1)
-    chosen = packing.choose(slots, gain * (likely > NEGLIGIBLE), first_frame)
-
-    decided = is_open if loose is None else loose & is_open
+def _choose(
+    options: Options, gain: np.ndarray, weighed: np.ndarray, fixed: np.ndarray, decided: np.ndarray
+) -> np.ndarray:
+    """Which options are chosen. Writes what follows from that into their cells."""
+    cells, members = options.cells, options.members
+    likely, chosen = np.zeros(len(gain)), np.zeros(len(gain), bool)
+    likely[weighed] = packing.Contest(members[weighed]).probabilities(gain[weighed])
+    chosen[weighed] = packing.choose(members[weighed], gain[weighed], likely[weighed])
+    stays_empty = (1 - options.by_slot(likely)).clip(0)
     for side, name in enumerate(("sure_before", "sure_after")):
-        cells[name][decided[side]] = stays_empty.reshape(2, count)[side, decided[side]]
-    cells["speck"][np.isin(run, members[chosen & options["is_drop"], 1])] = True
+        cells[name][decided[side]] = stays_empty[side, decided[side]]
+    dropped = chosen & (options.kind == SPECK)
+    cells["source"][:], cells["speck"][:] = fixed, np.isin(options.run, members[dropped, 1])
     for column in (1, 2):
-        made = chosen & ~options["is_drop"] & (members[:, column] >= 0)
+        made = chosen & ~dropped & (members[:, column] >= 0)
         before, after = members[made, 0], members[made, column]
         cells["source"][after] = before
         cells["sure_before"][after] = cells["sure_after"][before] = likely[made]
+    return chosen

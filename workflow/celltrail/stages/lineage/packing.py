@@ -1,77 +1,70 @@
-"""Choose options so that no two claim one slot and their gains are greatest, in windows of time."""
+"""Weigh and choose options that compete for slots. The work is linear in the options, whatever they are.
+
+An option fills the after-slot of one cell, its tail, and the before-slots of one or two, its heads. A
+set of options that share no slot is as likely as exp(the sum of their gains).
+"""
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-WINDOW, LOOK_AHEAD = 40, 8
-"""Frames decided at once, and frames past them that are weighed but decided next time."""
-BATCH = 4000
-"""Options given to the solver at once, unless more than this depend on each other."""
+from celltrail.core.indexing import key_pairs, marked, pair_keys, rank_within
 
-
-def _claims(slots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each claim, its option and its slot, numbered from 0; and the slots' own numbers."""
-    option, column = np.nonzero(slots >= 0)
-    names, slot = np.unique(slots[option, column], return_inverse=True)
-    return option, slot, names
+PASSES = 24
+"""Of belief propagation."""
+ROUNDS = 3
+"""Times that the likely options are taken, and the rest weighed again."""
+NEGLIGIBLE = 1e-5
 
 
-def _solve(slots: np.ndarray, gain: np.ndarray) -> np.ndarray:
-    option, slot, names = _claims(slots)
-    claims = coo_array((np.ones(len(slot)), (slot, option)), (len(names), len(gain))).tocsr()
-    groups = connected_components(claims.T @ claims, directed=False)[1]
-    batches = (np.cumsum(np.bincount(groups)) // BATCH)[groups]
-    x = np.zeros(len(gain))
+class Contest:
+    """`members` is (option, 3): the tail, a head, and another head or -1."""
 
-    def solve(part: np.ndarray, whole: bool) -> None:
-        rows = claims[:, part]
-        x[part] = milp(
-            -gain[part],
-            constraints=LinearConstraint(rows[np.diff(rows.indptr) > 0], ub=1),
-            bounds=Bounds(0, 1),
-            integrality=int(whole),
-            # A limit on nodes and not on time, so that a slow machine gives the same result.
-            options={"node_limit": 200, "presolve": whole},
-        ).x
+    def __init__(self, members: np.ndarray) -> None:
+        self.paired = np.flatnonzero(members[:, 2] >= 0)
+        keys = np.r_[pair_keys(*members.T[:2]), pair_keys(*members[self.paired].T[::2])]
+        keys, edge = np.unique(keys, return_inverse=True)
+        self.first, self.second = np.split(edge, [len(members)])
+        self.tail, self.head = (np.unique(end, return_inverse=True)[1] for end in key_pairs(keys))
 
-    for batch in np.unique(batches):
-        part = np.flatnonzero(batches == batch)
-        # The relaxed problem is far quicker, and nearly every group has a whole answer to it.
-        solve(part, whole=False)
-        if len(fractional := part[np.abs(x[part] - x[part].round()) > 1e-6]):
-            solve(np.flatnonzero(np.isin(groups, groups[fractional])), whole=True)
-    return x > 0.5
+    def probabilities(self, gain: np.ndarray) -> np.ndarray:
+        """By belief propagation along the edges from tails to heads. A tail weighs all its options
+        exactly, or a link and a division that share two slots would count each other twice."""
+        odds, edges, owner = np.exp(gain.clip(-40, 33)), len(self.tail), self.tail[self.first]
+        room = np.ones(edges)  # for an edge at its head, given the head's other edges
+        for done in range(PASSES):
+            weight = odds * room[self.first]
+            weight[self.paired] *= room[self.second]
+            total = 1 + np.bincount(owner, weight)
+            own = np.bincount(self.first, weight, edges)
+            own += np.bincount(self.second, weight[self.paired], edges)
+            claim = own / room / (total[self.tail] - own).clip(1)
+            left = 1 / (1 + np.bincount(self.head, claim)[self.head] - claim).clip(1)
+            room = np.sqrt(room * left) if done % 3 == 2 else left  # or it may swing
+        return weight / total[owner]
 
 
-def choose(slots: np.ndarray, gain: np.ndarray, frame: np.ndarray) -> np.ndarray:
-    """`slots` is (option, 3), padded with -1."""
-    chosen, taken = np.zeros(len(gain), bool), np.zeros(slots.max(initial=0) + 2, bool)
-    order = np.flatnonzero(gain > 0)
-    order = order[np.argsort(frame[order], kind="stable")]
-    times = frame[order].astype(np.int64)
-    for start in range(0, frame.max(initial=0) + 1, WINDOW):
-        part = order[slice(*np.searchsorted(times, [start, start + WINDOW + LOOK_AHEAD]))]
-        part = part[~taken[slots[part]].any(1)]
-        if len(part):
-            part = part[_solve(slots[part], gain[part]) & (frame[part] < start + WINDOW)]
-            chosen[part] = True
-            taken[slots[part]], taken[-1] = True, False
+def slots_of(members: np.ndarray, count: int) -> np.ndarray:
+    """(option, 3), padded with -1. Of `count` cells, the before-slots are numbered first."""
+    return np.where(members < 0, -1, members + [count, 0, 0])
+
+
+def choose(members: np.ndarray, gain: np.ndarray, likely: np.ndarray) -> np.ndarray:
+    """Options that share no slot. Those more likely than not come first; the last few go by their gain."""
+    count = members.max(initial=0) + 1
+    slots, chosen = slots_of(members, count), np.zeros(len(gain), bool)
+    rest = np.flatnonzero((likely > NEGLIGIBLE) & (gain > 0))
+    likely = likely[rest]
+    for done in range(ROUNDS):
+        if done:
+            likely = Contest(members[rest]).probabilities(gain[rest])
+        best, claims = rest[likely > 0.5], slots[rest[likely > 0.5]]
+        first = rank_within(claims.ravel(), likely[likely > 0.5].repeat(3)).reshape(-1, 3) == 0
+        chosen[best[(first | (claims < 0)).all(1)]] = True
+        taken = np.append(marked(2 * count, slots[chosen]), False)
+        if not len(rest := rest[~taken[slots[rest]].any(1)]):
+            return chosen
+    filled = set[int]()
+    for option in rest[np.argsort(-gain[rest], kind="stable")].tolist():
+        if filled.isdisjoint(wanted := set(slots[option].tolist()) - {-1}):
+            chosen[option] = True
+            filled |= wanted
     return chosen
-
-
-def probabilities(slots: np.ndarray, gain: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The chance of each option, and of each of `count` slots' staying empty, if a choice is as
-    likely as exp(its gain). By belief propagation: a slot tells each option 1 / (1 + the odds of
-    its other options)."""
-    option, slot, names = _claims(slots)
-    message, gain = np.zeros(len(slot)), gain.clip(-25, 25)
-    for _ in range(30):
-        belief = gain + np.bincount(option, message, len(gain))
-        odds = np.exp(belief[option] - message)
-        total = np.bincount(slot, odds)
-        message = 0.5 * message - 0.5 * np.log1p((total[slot] - odds).clip(0))
-    empty = np.ones(count)
-    empty[names] = 1 / (1 + total)
-    return 1 / (1 + np.exp(-belief.clip(-50))), empty

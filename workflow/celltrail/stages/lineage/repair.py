@@ -118,7 +118,8 @@ class _Tracks:
             return False
         source = cells["source"]
         sisters = forwards and source[meeting.lost[-1]] == source[meeting.other[-1]] >= 0
-        return sisters or (self.joint and shapes.touch(cells, *meeting.pair, scene=self.scene))
+        a, b = np.array(meeting.pair)[:, None]
+        return bool(sisters or (self.joint and shapes.touch(cells, a, b, self.scene)[0]))
 
     def stay_two_cells(self, meeting: _Meeting) -> bool:
         area, together = self.cells["area"], meeting.together
@@ -163,4 +164,4 @@ def mend(cells: Cells, scene: Scene, params: LineageParams) -> tuple[np.ndarray,
             parts = _split_along(cells, meeting, scene)
             gone[meeting.together] = bool(parts)
             new += parts
-    return gone, new + ([shapes.joined(cells, np.array(pieces))] if pieces else [])
+    return gone, new + ([shapes.joined(cells, np.array(pieces), scene)] if pieces else [])

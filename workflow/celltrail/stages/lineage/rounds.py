@@ -1,15 +1,18 @@
-"""Decide the links, mend the masks that they show to be wrong, and decide again."""
+"""Decide the links, learn the movie's habits from them, mend the masks that they show to be wrong,
+and decide again."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from celltrail.core.cells import Cells
 from celltrail.core.indexing import marked, rank_within
-from celltrail.core.lineage import chain_heads, child_counts, same_track
 from celltrail.core.links import renumber
-from celltrail.core.params import LineageParams
 from celltrail.core.table import Table, stack, take
-from celltrail.stages.lineage import joint, repair
+from celltrail.stages.lineage import repair
 from celltrail.stages.lineage.graph import Scene, edited, links_between
+from celltrail.stages.lineage.joint import Linker
+from celltrail.stages.lineage.parting import until_parted
 
 MENDINGS = 2
 """Most times that masks are mended and links decided again."""
@@ -17,37 +20,40 @@ PLAIN_OVERLAP = 0.25
 """IoU from which the `overlap` method joins a mended cell to its best match."""
 
 
-def _decide(
-    cells: Cells, links: Table, scene: Scene, params: LineageParams, given: bool, barren: np.ndarray
-) -> None:
-    """Set the cells' `source` and `speck` afresh, in place."""
-    plain = take(links, links["joined"])
-    cells["source"][:], cells["speck"][:] = -1, False
-    cells["source"][plain["target"]] = plain["source"]
-    if params.method == "joint":
-        joint.decide(cells, links, scene, params, drop=not given, barren=barren)
+def _plain(cells: Cells, links: Table) -> np.ndarray:
+    source = np.full(len(cells), -1)
+    source[links["target"][links["joined"]]] = links["source"][links["joined"]]
+    return source
+
+
+def _mutual(links: Table, score: np.ndarray) -> np.ndarray:
+    """Whether each link is the best of both its cells."""
+    return np.maximum(*(rank_within(links[end], score) for end in ("source", "target"))) == 0
+
+
+def _guess(cells: Cells, links: Table, scene: Scene) -> None:
+    """For the first round to measure habits on: the cells that are each other's best match."""
+    place = cells["centre"] - scene.drift[cells["frame"]]
+    distance = scene.length(place[links["target"]] - place[links["source"]]) / scene.diameter
+    best = take(links, _mutual(links, 2 * links["overlap"] - distance))
+    cells["source"][best["target"]] = best["source"]
+    sure = (0.55 + best["overlap"]).clip(max=1)
+    cells["sure_before"][best["target"]] = cells["sure_after"][best["source"]] = sure
+
+
+def _decide(cells: Cells, links: Table, linker: Linker) -> None:
+    if linker.params.method == "joint":
+        linker.decide(cells, links, _plain(cells, links))
     else:
         from celltrail.stages.lineage.parents import adopt  # its imports are slow
 
-        adopt(cells, scene, params)
+        cells["source"][:] = _plain(cells, links)
+        adopt(cells, linker.scene, linker.params)
 
 
-def _too_soon(cells: Cells, frames: int) -> np.ndarray:
-    """Mothers to bar: of two divisions less than `frames` apart in one line, the less likely."""
-    source = cells["source"]
-    mothers = np.flatnonzero(child_counts(source) == 2)
-    grandmothers = source[chain_heads(same_track(source)[0])[mothers]]
-    soon = (grandmothers >= 0) & (cells["frame"][mothers] - cells["frame"][grandmothers] < frames)
-    children_newborn = np.bincount(source[source >= 0], cells["newborn"][source >= 0], len(cells))
-    signs = children_newborn + cells["dividing"]
-    return np.where(signs[mothers] < signs[grandmothers], mothers, grandmothers)[soon]
-
-
-def _relink(
-    cells: Cells, links: Table, fresh: np.ndarray, scene: Scene, params: LineageParams
-) -> Table:
-    """The links, and candidates for the cells marked `fresh`."""
-    plain = take(links, links["joined"])
+def _relink(cells: Cells, links: Table, fresh: np.ndarray, scene: Scene) -> Table:
+    """For the `overlap` method: the links, and the plain matches of the cells marked `fresh`."""
+    plain, scene = take(links, links["joined"]), replace(scene, reach=scene.diameter)
     tails, heads = (~marked(len(cells), plain[end]) for end in ("source", "target"))
     new = stack(
         [
@@ -55,28 +61,29 @@ def _relink(
             for before, after in ((fresh, heads), (tails & ~fresh, fresh))
         ]
     )
-    best = np.maximum(*(rank_within(new[end], new["overlap"]) for end in ("source", "target"))) == 0
-    new["joined"] = best & (new["overlap"] > PLAIN_OVERLAP) & (params.method == "overlap")
+    new["joined"] = _mutual(new, new["overlap"]) & (new["overlap"] > PLAIN_OVERLAP)
     return stack([links, new])
 
 
-def settle(cells: Cells, links: Table, scene: Scene, params: LineageParams, given: bool) -> Cells:
+def settle(cells: Cells, links: Table, linker: Linker) -> Cells:
     """The mended cells, each with its `source`, and without the specks."""
-    barren = np.zeros(len(cells), bool)
-    _decide(cells, links, scene, params, given, barren)
-    for mending in range(1, MENDINGS + 1):
+    scene, params = linker.scene, linker.params
+    if params.method == "joint":
+        _guess(cells, links, scene)
+        linker.decide(cells, links, _plain(cells, links), first=True)
+    _decide(cells, links, linker)
+    for mending in range(MENDINGS):
         count = len(cells)
         gone, new = np.zeros(count, bool), list[Cells]()
-        if params.repair and not given:
+        if params.repair and not linker.given:
             gone, new = repair.mend(cells, scene, params)
-        soon = _too_soon(cells, params.min_cycle if params.method == "joint" else 0)
-        if not new and not len(soon):
+        if mending and not new:
             break
-        # Mending may do away with a false division, so barring it waits for the last chance.
-        barren[soon] = mending == MENDINGS or not new
         cells, rows = edited(cells, gone, new)
-        barren = marked(len(cells), rows[:count][barren])
-        fresh = marked(len(cells), rows[count:])
-        links = _relink(cells, renumber(links, rows, rows), fresh, scene, params)
-        _decide(cells, links, scene, params, given, barren)
-    return edited(cells, cells["speck"])[0]
+        links = renumber(links, rows, rows)
+        if params.method == "overlap":
+            links = _relink(cells, links, marked(len(cells), rows[count:]), scene)
+        _decide(cells, links, linker)
+    cells = edited(cells, cells["speck"])[0]
+    mends = params.repair and params.method == "joint" and not linker.given
+    return until_parted(cells, scene) if mends else cells
