@@ -90,7 +90,7 @@ cluster:
   ## Weight of position, per diameter. Higher splits more cells.
   # coordinate_weight: 2.6
   ## Least probability at which touching parts are one cell. Lower keeps long cells whole; 1 never.
-  # join: 0.55
+  # join: 0.5
   ## Move each point to its predicted cell centre first.
   # offsets: true
   ## Cluster two frames at once, and link through the one that pairs share.

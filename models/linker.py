@@ -160,13 +160,15 @@ def real_masks(folder: Path) -> Iterator[Sample]:
         yield _of_masks(rng, labels, _truth(labels, tracks), diameter)
 
 
-def lessons(samples: list[Sample], weights: Arrays, rng: np.random.Generator) -> Iterator[Lessons]:
+def lessons(
+    samples: list[Sample], weights: Arrays, rng: np.random.Generator, of_outcome: bool = False
+) -> Iterator[Lessons]:
     for sample in samples:
-        window = Window(sample.geometry.shape, (0, 0))
+        window, marks = Window(sample.geometry.shape, (0, 0)), Marks.of(sample.truth)
         border = round(sample.geometry.diameter * rng.uniform(0.5, 1.2)) * (rng.random() < 0.2)
-        taught = Lessons(
-            Marks.of(sample.truth), list(sample.truth.markers), window.field(border), weights, rng
-        )
+        field = window.field(border)
+        marks = marks.within(field) if of_outcome else marks
+        taught = Lessons(marks, list(sample.truth.markers), field, weights, rng)
         lineage(
             sample.candidates,
             sample.geometry,
@@ -181,7 +183,7 @@ def lessons(samples: list[Sample], weights: Arrays, rng: np.random.Generator) ->
 
 
 def learn(samples: list[Sample]) -> Arrays:
-    """Each round meets the mistakes of the one before. Confidence is learned last, on the outcome."""
+    """Each round meets the mistakes of the one before."""
     rng, weights = np.random.default_rng(0), Arrays()
     for share, steps, rate in ROUNDS:
         tried = [sample for sample in samples if rng.random() < share]
@@ -189,7 +191,14 @@ def learn(samples: list[Sample]) -> Arrays:
         for taught in lessons(tried, weights, rng):
             examples += taught.rounds if weights else taught.rounds[:1]
         weights = fit(weights, examples, steps, rate, rng, 8, decay=0.12)
-    outcomes = [example for taught in lessons(samples, weights, rng) for example in taught.outcomes]
+    return weights
+
+
+def calibrate(samples: list[Sample], weights: Arrays) -> Arrays:
+    rng = np.random.default_rng(1)
+    outcomes = [
+        example for taught in lessons(samples, weights, rng, True) for example in taught.outcomes
+    ]
     return fit(weights, outcomes, 2500, 0.003, rng, 6, decay=0.1)
 
 
@@ -200,4 +209,4 @@ if __name__ == "__main__":
     samples = [simulated_masks(seed) for seed in range(MASKS)]
     samples += [simulated_pixels(seed, network) for seed in range(PIXELS)]
     samples += [sample for folder in folders for sample in real_masks(folder)]
-    np.savez_compressed(out, allow_pickle=False, **learn(samples))
+    np.savez_compressed(out, allow_pickle=False, **calibrate(samples, learn(samples)))

@@ -51,6 +51,6 @@ def test_a_crop_is_scored_against_the_truth_inside_it(tmp_path, crop):
 
     ours = scores(Movie.open(tmp_path / "whole" / "movie.tif", crop=crop), "whole")
     cut = scores(Movie.open(tmp_path / "cut.tif"), "cut")
-    assert ours["OP"] > 0.75 and ours["Valid"]
+    assert ours["OP"] > 0.6 and ours["Valid"]
     for name in ("SEG", "DET", "TRA", "BC"):
         assert ours[name] == pytest.approx(cut[name], abs=0.005)

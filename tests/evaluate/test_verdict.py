@@ -67,6 +67,13 @@ def test_a_trained_model_is_not_told_to_label_its_frames_again(tmp_path):
     assert "Label more frames" in text and "three frames" not in text
 
 
+def test_a_blurred_channel_is_not_sound():
+    blurred = np.stack([cv2.GaussianBlur(frame, (0, 0), 6) for frame in MOVIE])
+    movie = np.stack([blurred, MOVIE], 1)
+    assert "sharper channel" in said(celltrail.track(movie, axes="TCYX"))
+    assert celltrail.track(movie, axes="TCYX", channel=1).verdict == "sound"
+
+
 def test_one_frame_is_never_sound():
     result = celltrail.track(MOVIE[:1])
     assert result.verdict == "check" and "only one frame" in said(result)

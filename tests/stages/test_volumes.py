@@ -1,5 +1,7 @@
 """From `merge` on, nothing knows whether there is a z."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scenes import DEFAULT, PUBLISHED, assert_legal, link, painted, spans
@@ -42,7 +44,8 @@ def test_a_division_along_z():
 def test_distance_follows_the_spacing():
     # Nine slices are further than fourteen pixels.
     movie = balls(*[[(10, 25, 25, 7)]] * 4, *[[(19, 25, 25, 7), (10, 25, 39, 7)]] * 4)
-    result = link(movie, spacing=SPACING, given=True)
+    params = replace(DEFAULT, lineage=replace(DEFAULT.lineage, end_cost=15, division_cost=99))
+    result = link(movie, params, spacing=SPACING, given=True)
     assert result.cells["centre"][result.cells["track"] == 1][-1].tolist() == [10, 25, 39]
 
 

@@ -40,7 +40,7 @@ properties:
     properties:
       bandwidth: {default: 0.4, description: 'Kernel size, as 1 - cosine. Lower splits more cells.', type: number}
       coordinate_weight: {default: 2.6, description: 'Weight of position, per diameter. Higher splits more cells.', type: number}
-      join: {default: 0.55, description: Least probability at which touching parts are one cell. Lower keeps long cells whole; 1 never., type: number}
+      join: {default: 0.5, description: Least probability at which touching parts are one cell. Lower keeps long cells whole; 1 never., type: number}
       offsets: {default: true, description: Move each point to its predicted cell centre first., type: boolean}
       pairs: {default: false, description: 'Cluster two frames at once, and link through the one that pairs share.', type: boolean}
       foreground: {default: 0.4, description: Least probability of a cell's pixel. Lower finds dimmer cells., type: number}

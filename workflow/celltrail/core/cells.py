@@ -101,5 +101,7 @@ class SecondLook:
     frames: np.ndarray  # (part,)
     boxes: np.ndarray  # (part, 2, axis)
     cells: Cells
-    detail: np.ndarray  # of frames spread through the movie: their fine structure over their coarse
+    detail: (
+        np.ndarray
+    )  # (frame, 2), of some frames: fine structure over middling, and that over coarse
     finer: float  # the diameter of smaller cells inside those that a given diameter finds, or 0

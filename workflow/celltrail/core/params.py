@@ -69,7 +69,7 @@ class ClusterParams:
     """Kernel size, as 1 - cosine. Lower splits more cells."""
     coordinate_weight: Annotated[float, Ge(0.01), Le(100)] = 2.6
     """Weight of position, per diameter. Higher splits more cells."""
-    join: Annotated[float, Gt(0), Le(1)] = 0.55
+    join: Annotated[float, Gt(0), Le(1)] = 0.5
     """Least probability at which touching parts are one cell. Lower keeps long cells whole; 1 never."""
     offsets: bool = True
     """Move each point to its predicted cell centre first."""

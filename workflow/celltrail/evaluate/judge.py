@@ -30,6 +30,17 @@ class Marks:
             latest |= {label: row + k for k, label in enumerate(ids.tolist())}
         return cls(Cells(cells.table | {"source": np.array(source, int)}, cells.masks))
 
+    def within(self, box: np.ndarray) -> "Marks":
+        """Those that reach into a box. As in a result, a division counts only if all three do."""
+        source, kept = self.cells["source"], self.cells.masks.areas_within(box) > 0
+        whole = child_counts(np.where(kept, source, -1)) == child_counts(source)
+        source = pick(np.where(kept & whole, np.cumsum(kept) - 1, -1), source, -1)
+        return Marks(
+            Cells(self.cells.table | {"source": source}, self.cells.masks).take(
+                np.flatnonzero(kept)
+            )
+        )
+
     def match(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's marker, or -1; and whether it covers other markers too. A cell and a marker
         match if each is the other's best, and they share half of the smaller."""

@@ -10,9 +10,10 @@ SLIVER = 0.15
 """Share of the usual area under which a mask at the edge of the view says nothing."""
 
 
-def agreement(lineage: Lineage, look: SecondLook, window: Window) -> float:
+def agreement(lineage: Lineage, look: SecondLook, window: Window) -> tuple[float, int]:
     """The F1 of the result's cells and the second look's. A pair counts from an IoU of 0.5, and
-    wholly from 0.75. Cells that the result left out by its `border` do not count."""
+    wholly from 0.75. Cells that the result left out by its `border` do not count. Then, how many
+    cells were compared."""
     cells = lineage.cells
     matched, total = 0.0, 0
     boxes = cells.masks.boxes()
@@ -29,7 +30,7 @@ def agreement(lineage: Lineage, look: SecondLook, window: Window) -> float:
         worth = ((shared / (areas[0][i] + areas[1][j] - shared) - 0.5) / 0.25).clip(0, 1)
         matched += float((worth * (counts[0][i] * 1 + counts[1][j])).sum())
         total += sum(map(np.count_nonzero, counts))
-    return matched / total if total else 0.0
+    return matched / max(total, 1), total // 2
 
 
 def found_diameter(lineage: Lineage) -> float:

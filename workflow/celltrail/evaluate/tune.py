@@ -14,7 +14,7 @@ SEARCH: dict[tuple[str, str], Sequence[float]] = {
     ("cluster", "glow"): (0.0, 1.0),
     ("cluster", "coordinate_weight"): (1.2, 1.8, 2.6, 3.5),
     ("cluster", "bandwidth"): (0.25, 0.4, 0.6),
-    ("cluster", "join"): (0.35, 0.55, 0.75, 1.0),
+    ("cluster", "join"): (0.3, 0.5, 0.7, 1.0),
     ("cluster", "min_area"): (0.04, 0.1, 0.25),
     ("lineage", "end_cost"): (4.5, 6.0, 7.5, 9.0),
     ("lineage", "division_cost"): (-2.0, 0.0, 2.0, 5.0, 12.0),

@@ -20,6 +20,8 @@ HEADLINES = {
 }
 AGREEMENT = (0.8, 0.5)
 """Under the first, outlines are to be checked; under the second, they are unreliable."""
+FEW, CLEAR, SHARP = 8, 0.78, 0.245
+"""For outlines to be sound, the least: cells compared, mean `quality`, and `SecondLook.detail`."""
 WRONG = {"tracks": 0.5, "divisions": 0.35}
 """The shares that may be expected to be wrong in a sound result."""
 RETYPE = "If the frames are a z-stack or separate fields, this is no movie; if they are time, set `axes`, such as TYX."
@@ -45,20 +47,37 @@ def _outlines(
     used, seen = frames.geometry.diameter, signs.found_diameter(lineage)
     if frames.diameter_from == "given":
         size = look.finer if 0 < look.finer < used / 1.8 else seen
-        if (off := max(size / used, used / size)) > 1.5:
+        if max(size / used, used / size) > 1.5:
             yield Reason(
-                "unreliable" if off > 3.5 else "check",
+                "unreliable" if max(seen / used, used / seen) > 3.5 else "check",
                 f"The diameter looks wrong: the run was told {used:.0f} px, but the cells look {size:.0f} px across.",
                 "Leave `diameter` out, to have it measured.",
             )
-    agreement = signs.agreement(lineage, look, frames.window)
+    agreement, compared = signs.agreement(lineage, look, frames.window)
+    training = (
+        "Label more frames than this model has learned, and train on them all."
+        if trained
+        else f"Label three frames and train on them: `celltrail drafts` writes masks to correct for {_some(worth_labelling(lineage))}."
+    )
     if agreement < AGREEMENT[0]:
         yield Reason(
-            "unreliable" if agreement < AGREEMENT[1] else "check",
+            "unreliable" if agreement < AGREEMENT[1] and compared >= FEW else "check",
             f"Outlined a second time, mirrored and smaller, only {agreement:.0%} of the cells come out the same.",
-            "Label more frames than this model has learned, and train on them all."
-            if trained
-            else f"Label three frames and train on them: `celltrail drafts` writes masks to correct for {_some(worth_labelling(lineage))}.",
+            training,
+        )
+    elif lineage.cells["quality"].mean() < CLEAR:
+        yield Reason("check", "The network is unsure of most outlines.", training)
+    elif compared < FEW:
+        yield Reason(
+            "check",
+            "Too few cells were found to judge their outlines by.",
+            f"Look at them in the report. If cells are missing or merged: {training}",
+        )
+    if np.median(look.detail[:, 0]) < SHARP:
+        yield Reason(
+            "check",
+            "The frames are so blurred that cells are outlined too wide, or merged.",
+            "If the file has a sharper channel, choose it with `channel`.",
         )
 
 
@@ -90,7 +109,8 @@ def _time(lineage: Lineage, look: SecondLook, guessed_time: bool) -> Iterator[Re
     elif guessed_time:
         yield Reason("check", "The file names no time axis, so another was read as time.", RETYPE)
     elif still and (
-        look.detail.min() < 0.7 * look.detail.max() or max(counts[[0, -1]]) < 0.6 * counts.max()
+        (look.detail.min(0) < 0.8 * look.detail.max(0)).any()
+        or max(counts[[0, -1]]) < 0.6 * counts.max()
     ):
         yield Reason(
             "check",
@@ -149,7 +169,12 @@ def summary(
         outlines = [] if frames.masks_given else _outlines(lineage, frames, look, trained)
         reasons[:0] = [*outlines, *_time(lineage, look, movie.guessed_time), *_tracks(lineage)]
     else:
-        remedy = "If the movie has some, check `channel` and `axes`, and set `diameter`."
+        size = (
+            "Leave `diameter` out, to have it measured."
+            if frames.diameter_from == "given"
+            else "Set `diameter`."
+        )
+        remedy = f"If the movie has some, check `channel` and `axes`. {size}"
         reasons.insert(0, Reason("unreliable", "No cells were found.", remedy))
     reasons.sort(key=lambda reason: -VERDICTS.index(reason.level))
     return {

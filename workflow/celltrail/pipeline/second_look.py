@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -20,11 +21,10 @@ SHRINK = 0.83
 """What a diameter 30 % larger does to the network's pixels."""
 
 
-def _detail(image: np.ndarray) -> float:
-    fine, middle, coarse = (
-        cv2.GaussianBlur(image.astype(np.float32), (0, 0), s) for s in (1, 2, 5)
-    )
-    return cv2.norm(fine - middle) / (cv2.norm(middle - coarse) + 1e-6)
+def _detail(image: np.ndarray) -> np.ndarray:
+    blurred = [cv2.GaussianBlur(image.astype(np.float32), (0, 0), s) for s in (1, 2, 5, 12)]
+    bands = np.array([cv2.norm(a - b) for a, b in pairwise(blurred)])
+    return bands[:-1] / (bands[1:] + 1e-6)
 
 
 def second_look(

@@ -16,8 +16,9 @@ from celltrail.stages.lineage.habits import Habits
 from celltrail.stages.lineage.options import KINDS, Options, offered
 
 DIVISION, SPECK = KINDS.index("division"), KINDS.index("speck")
-CAUTION = 1.0
-"""Log odds against dropping a cell: to lose a real one is worse than to keep a false one."""
+CAUTION = 1.2
+"""Log odds against dropping a cell, and up to twice that for a run: to lose a real one is worse than to keep a false one.
+For a cell that the network hardly saw, it counts the other way."""
 LASTING = 1.0
 """Log odds against each start and end; divisions are not favoured by it. The simulator is
 made to break tracks often, so that the scorer meets enough of that."""
@@ -53,12 +54,18 @@ class Linker:
         filled = pick(loose, packing.slots_of(members, len(clock)), False).sum(1)
         heads = members[:, 1:]
         missed = np.mean(clock[heads] - clock[members[:, :1]] - 1, 1, where=heads >= 0)
-        length = np.bincount(options.run)[options.run[members[:, 0]]]
+        run = options.run[members[:, 0]]
+        length, quality = (
+            np.bincount(options.run, w)[run] for w in (None, options.cells["quality"])
+        )
+        caution = CAUTION * ((quality / length - 0.68) / 0.12).clip(max=1)
         return (
             (params.end_cost - usual.end_cost + LASTING) * filled
             - (params.division_cost - usual.division_cost + LASTING) * (options.kind == DIVISION)
             - (params.gap_cost - usual.gap_cost) * missed * ~is_speck
-            - ((params.cell_reward - usual.cell_reward) * length + CAUTION) * is_speck
+            - (params.cell_reward - usual.cell_reward + caution)
+            * np.sqrt(length.clip(max=4))
+            * is_speck
         )
 
     def decide(

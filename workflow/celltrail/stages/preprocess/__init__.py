@@ -23,11 +23,12 @@ MAX_RESAMPLED_PIXELS = 150e6
 
 
 def plan(shape: Sequence[int], diameter: float, params: PreprocessParams) -> Geometry:
-    """Cells are brought most of the way to one size: large ones keep some of their detail, and
-    small ones are not enlarged more than they need. Scales go in steps of 19 %, so a roughly
-    known diameter gives the same result as an exact one."""
+    """Cells are brought most of the way to one size, and large ones keep some of their detail.
+    Scales go in steps of 19 %, so a roughly known diameter gives the same result as an exact one."""
     assert params.working_diameter is not None
-    wanted = params.working_diameter * (diameter / NOMINAL_DIAMETER) ** 0.3
+    # Small packed rods need nearly the full size. Models from before `flat` keep what they learned on.
+    power = 0.1 if params.normalise == "flat" and diameter < NOMINAL_DIAMETER else 0.3
+    wanted = params.working_diameter * (diameter / NOMINAL_DIAMETER) ** power
     scale = 2 ** (round(4 * np.log2(wanted / diameter)) / 4)
     resampled = list(params.resize or [max(1, round(side * scale)) for side in shape])
     if np.prod(resampled) > MAX_RESAMPLED_PIXELS:

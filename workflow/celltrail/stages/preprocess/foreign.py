@@ -79,7 +79,15 @@ def _drawn(image: np.ndarray, sign: int) -> np.ndarray:
         thickness = 2 * cv2.distanceTransform(own.view(np.uint8), cv2.DIST_L2, 3).max()
         is_bar = area > 0.97 * width * height and max(width, height) > 2.5 * min(width, height)
         bends = area < 0.9 * cv2.contourArea(cv2.convexHull(np.argwhere(own).astype(np.int32)))
-        found[box] |= own & (sharp and (is_bar or (bends and area > 2 * thickness**2)))
+        # A pen's stroke is as wide all along; a blob's greatest width is twice its mean one.
+        outline = sum(
+            cv2.arcLength(line, True)
+            for line in cv2.findContours(own.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[
+                0
+            ]
+        )
+        is_stroke = bends and area > 2 * thickness**2 and (thickness - 1) * outline < 1.6 * 2 * area
+        found[box] |= own & (sharp and (is_bar or is_stroke))
     return found
 
 
