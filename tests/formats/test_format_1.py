@@ -25,8 +25,9 @@ def test_a_result_serves_as_masks():
 
 
 def test_a_model_finds_the_cells_that_it_found():
+    then_default = {"bandwidth": 0.3, "foreground": 0.35, "min_area": 0.06}
     cells = celltrail.track(
-        FILES / "movie.tif", model=FILES / "tiny.safetensors", diameter=24
+        FILES / "movie.tif", model=FILES / "tiny.safetensors", diameter=24, cluster=then_default
     ).cells
     now, then = (
         t.sort_values(["frame", "x"]) for t in (cells, pd.read_csv(FILES / "tiny-cells.csv"))

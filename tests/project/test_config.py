@@ -57,7 +57,7 @@ def test_config_yaml_and_the_schemas_follow_the_parameter_classes():
         ({"movies": ["x"]}, r"`movies\[1\]` must be a section"),
         ({"movies": 3}, "`movies` must be a list or text"),
         ({"preset": "publish"}, "Did you mean `published`"),
-        ({"movies": [{"name": "x"}]}, "needs `path`"),
+        ({"movies": [{"name": "x"}]}, "needs a `path`"),
         ({"movies": [{"path": "nowhere"}]}, "nowhere, does not exist"),
         ({"movies": [{"path": "data/*.czi"}]}, "No file matches"),
         ({"movies": [{"path": "data/a.tif", "name": 8}]}, "put it in quotes"),
@@ -178,19 +178,20 @@ def test_a_user_s_value_wins_over_the_preset_even_if_it_is_the_default():
             "RIVALS = 6",
             ["preprocess", "cluster", "merge", "propagate", "lineage"],
         ),
-        ("stages/lineage/joint.py", "HOPELESS = -6.0", "HOPELESS = -7.0", ["lineage"]),
+        ("stages/lineage/joint.py", "HOPELESS = -5.0", "HOPELESS = -7.0", ["lineage"]),
         ("pipeline/run.py", "params.warm_up", "0", list(STAGES)),
     ],
 )
 def test_editing_code_reruns_the_stages_that_use_it_and_editing_prose_none(
     tmp_path, file, old, new, rerun
 ):
-    package = shutil.copytree(ROOT / "workflow" / "celltrail", tmp_path / "celltrail")
+    package = shutil.copytree(ROOT / "workflow" / "celltrail", tmp_path / "workflow" / "celltrail")
+    (tmp_path / "models").symlink_to(ROOT / "models")
     ask = f"from celltrail.project.versions import stage_version; print(*map(stage_version, {list(STAGES)}))"
-    before = run([sys.executable, "-c", ask], tmp_path).split()
+    before = run([sys.executable, "-c", ask], package.parent).split()
     assert old in (text := (package / file).read_text("utf-8"))
     (package / file).write_text(text.replace(old, new), "utf-8")
-    after = run([sys.executable, "-c", ask], tmp_path).split()
+    after = run([sys.executable, "-c", ask], package.parent).split()
     assert [stage for stage, a, b in zip(STAGES, before, after, strict=True) if a != b] == rerun
 
 

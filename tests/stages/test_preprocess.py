@@ -88,7 +88,10 @@ def test_the_clean_movie_s_cells_tracks_and_divisions_are_found(clean, spoilt):
     found = counts(spoilt())
     assert clean["divisions"] >= 2
     assert found["diameter"] == pytest.approx(clean["diameter"], rel=0.15)
-    assert found["cells"] == pytest.approx(clean["cells"], rel=0.1)
+    # The rim of `registered` covers some cells at the edge.
+    assert found["cells"] == pytest.approx(
+        clean["cells"], rel=0.13 if spoilt is registered else 0.1
+    )
     assert found["tracks"] == pytest.approx(clean["tracks"], abs=2)
     assert found["divisions"] == pytest.approx(clean["divisions"], abs=1)
 

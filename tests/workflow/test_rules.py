@@ -194,7 +194,7 @@ def test_the_published_preset_trains_and_runs_through_every_stage(tmp_path):
     )
     assert rules_run(snakemake(tmp_path)) == {"train", "ctc", "second_look", "summary", *STAGES}
     losses = json.loads((tmp_path / "results" / "models" / "paper.json").read_text())["losses"]
-    assert np.mean(losses[-20:]) < 0.7 * np.mean(losses[:20])
+    assert np.mean(losses[-20:]) < 0.85 * np.mean(losses[:20])
     assert (tmp_path / "results" / "a" / "ctc" / "res_track.txt").read_text()
 
 

@@ -76,9 +76,26 @@ class HeldOut:
         return tally
 
 
-def held_out_score(held_out: Sequence[HeldOut], model: Model, threads: int) -> float | None:
-    """The mean of the outlines' IoU and the share of cells found. None if nothing is kept aside,
-    or the model has no weights yet."""
-    tallies = [part.tally(model, threads) for part in held_out if part.hidden and model.weights]
-    shares = [total / count for total, count in sum(tallies, np.zeros((2, 2))) if count]
-    return round(float(np.mean(shares)), 4) if shares else None
+class Exam:
+    """Scores models on all that is kept aside, beside the one that training starts from."""
+
+    def __init__(self, held_out: Sequence[HeldOut], start: Model, threads: int) -> None:
+        self.parts, self.threads = [part for part in held_out if part.hidden], threads
+        self._start = self._shares(start) if start.weights else np.full(2, np.nan)
+        self.before = self._mean(self._start)
+
+    def _shares(self, model: Model) -> np.ndarray:
+        totals, counts = sum(
+            (part.tally(model, self.threads) for part in self.parts), np.zeros((2, 2))
+        ).T
+        return totals / np.where(counts, counts, np.nan)
+
+    @staticmethod
+    def _mean(shares: np.ndarray) -> float | None:
+        return round(float(np.nanmean(shares)), 4) if np.isfinite(shares).any() else None
+
+    def score(self, model: Model) -> float | None:
+        """The mean of the outlines' IoU and the share of cells found; None if nothing is kept aside.
+        Outlines that are too wide cover more markers, so finding more counts only with no loss of IoU."""
+        shares = self._shares(model)
+        return self._mean(np.minimum(shares, self._start) if shares[0] < self._start[0] else shares)

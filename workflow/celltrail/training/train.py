@@ -16,7 +16,7 @@ from celltrail.network.weights import arrays, build
 from celltrail.stages.preprocess import plan, spread
 from celltrail.stages.preprocess.normaliser import Normaliser
 from celltrail.training.batches import Batches, ClipMaker
-from celltrail.training.held_out import HeldOut, held_out_score, kept_aside
+from celltrail.training.held_out import Exam, HeldOut, kept_aside
 from celltrail.training.labelled import LabelledMovie
 from celltrail.training.user_clips import UserClips
 
@@ -85,16 +85,14 @@ def _study(
     return HeldOut(labelled, hidden, complete)
 
 
-def _refined(
-    model: Model, start: Model, held_out: Sequence[HeldOut], threads: int
-) -> tuple[Model, float | None]:
+def _refined(model: Model, start: Model, exam: Exam) -> tuple[Model, float | None]:
     """The variant of a trained model that scores best, and its score."""
 
     def best(*variants: Model) -> tuple[Model, float | None]:
-        scored = [(model, after), *((m, held_out_score(held_out, m, threads)) for m in variants)]
+        scored = [(model, after), *((m, exam.score(m)) for m in variants)]
         return max(scored, key=lambda pair: pair[1] or 0)
 
-    after = held_out_score(held_out, model, threads)
+    after = exam.score(model)
     if start.glow:
         model, after = best(replace(model, glow=start.glow))
     if start.weights:
@@ -122,7 +120,7 @@ def train(
         raise InputError(
             "No cell is left to train on. Outline a few more, or lower `train.hold_out`."
         )
-    before = held_out_score(held_out, start, threads)
+    exam = Exam(held_out, start, threads)
 
     model = replace(
         start,
@@ -131,9 +129,9 @@ def train(
         diameter=float(np.median([labelled.diameter for labelled in movies])),
     )
     model, losses = learn(model, user_clips, params, checkpoint, threads, time.monotonic() - began)
-    model, after = _refined(model, start, held_out, threads)
+    model, after = _refined(model, start, exam)
     partly = sum(list(part.complete.values()).count(False) for part in held_out)
-    outcome = Outcome(model, losses, before, after, partly)
+    outcome = Outcome(model, losses, exam.before, after, partly)
     if not outcome.improved:
         outcome.model = replace(start, diameter=model.diameter)
     return outcome
