@@ -37,7 +37,7 @@ VARIANTS = {
     # A kernel this wide takes in any direction; the weight keeps its reach in space as it was.
     "embeddings ignored": (
         "cluster.bandwidth=2",
-        "cluster.coordinate_weight=6.7",
+        "cluster.coordinate_weight=5.8",
         "cluster.join=1",
         "lineage.embedding_weight=0",
     ),

@@ -71,6 +71,8 @@ def test_the_linker_learns_the_user_s_tracks(tmp_path):
     model = tmp_path / "results" / "models" / "mine.safetensors"
     assert "learned from your tracks" in said and Model.load(model).linker
     assert json.loads(model.with_suffix(".json").read_text())["linker"] == "trained"
+    command(tmp_path, "tune", "--masks", "m.tif", "--truth", "truth", "--model", model)
+    assert "CT: 1.0 before" in (tmp_path / "results" / "m" / "tuned.yaml").read_text()
     other = movie(3)[0]
     before, after = (celltrail.track(masks=other, **more).graph for more in ({}, {"model": model}))
     assert len(before) >= 30 and not after

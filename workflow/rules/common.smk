@@ -126,9 +126,14 @@ def stores(stage, wildcards, block=None):
     return list(dict.fromkeys(paths))
 
 
-def clustered(wildcards):
-    """Masks that came with no movie need no network."""
-    return [] if movie(wildcards).fields.get("drawn") else stores("cluster", wildcards, wildcards.block)
+def networked(stage):
+    """A stage's outputs, for a job's block or for all. Masks that came with no movie need no network."""
+
+    def paths(wildcards):
+        drawn = movie(wildcards).fields.get("drawn")
+        return [] if drawn else stores(stage, wildcards, wildcards.get("block"))
+
+    return paths
 
 
 def for_readable(pattern):

@@ -27,9 +27,10 @@ rule tune:
     input:
         recipe,
         prerequisites,
+        trained_model,
         frames=rules.preprocess.output.frames,
         plan=rules.tile.output.plan,
-        fields=lambda wildcards: stores("embed", wildcards),
+        fields=networked("embed"),
     output:
         config=RESULT / "tuned.yaml",
     log:
@@ -42,6 +43,7 @@ rule tune:
         runtime=lambda wildcards, attempt: 10 * minutes(wildcards, attempt),
     params:
         sections=lambda wildcards: movie(wildcards).sections,
+        model=model,
         border=field("border", 0),
         truth=file("truth"),
         masks=file("masks"),

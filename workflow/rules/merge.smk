@@ -3,7 +3,7 @@ rule merge:
     input:
         frames=rules.preprocess.output.frames,
         plan=rules.tile.output.plan,
-        regions=clustered,
+        regions=networked("cluster"),
     output:
         found=directory(store_path(WORK, "merge", "{block}")),
     log:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from celltrail.core.indexing import pick, rank_within
-from celltrail.core.lineage import Lineage, child_counts
+from celltrail.core.lineage import child_counts
 from celltrail.core.table import Table
 from celltrail.evaluate.judge import Marks
 from celltrail.network.scorer import Inputs, Scorer, gathered
@@ -79,9 +79,8 @@ def _true_options(
     return truth, known & (is_speck.any() | ~pick(false, members, True).all(1))
 
 
-def within(lineage: Lineage, decisions: Table, frames: Sequence[int]) -> np.ndarray:
-    """Whether all the cells of each decision are in those frames."""
-    inside = np.isin(lineage.cells["frame"], frames)
+def among(decisions: Table, inside: np.ndarray) -> np.ndarray:
+    """Whether all the cells of each decision are marked `inside`."""
     return np.all(
         [pick(inside, decisions[name], True) for name in ("before", "after", "sister")], 0
     )
@@ -97,6 +96,7 @@ class Lessons:
     field: np.ndarray
     weights: Mapping[str, np.ndarray]
     rng: np.random.Generator
+    specks: bool = True  # whether to learn which cells are false
 
     def __post_init__(self) -> None:
         self.rounds: list[Example] = []
@@ -113,7 +113,7 @@ class Lessons:
             lineage, decisions = subject
             right, rows = (
                 self.marks.right(lineage.cells, decisions),
-                within(lineage, decisions, self.frames),
+                among(decisions, np.isin(lineage.cells["frame"], self.frames)),
             )
             if len(cases := self.rng.permutation(np.flatnonzero(rows))[:MOST_DECISIONS]):
                 self.outcomes.append(
@@ -125,7 +125,10 @@ class Lessons:
         unmarked = ~np.isin(cells["frame"], self.frames) | (
             cells.masks.areas_within(self.field) == 0
         )
+        if not self.specks:
+            unmarked |= self.marks.match(cells)[0] < 0
         truth, kept = _true_options(options, self.marks, unmarked)
+        kept &= self.specks | (options.kind != SPECK)
         # Most options are hopeless; a few of those are enough to keep them so.
         likely = Contest(options.members).probabilities(
             options.gains(Scorer(self.weights)(options, inputs))

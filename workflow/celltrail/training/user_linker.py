@@ -13,7 +13,7 @@ from celltrail.network.scorer import Scorer, shipped_weights
 from celltrail.network.scorer_fit import Arrays
 from celltrail.pipeline.run import Run
 from celltrail.training.labelled import LabelledMovie
-from celltrail.training.linking import Lessons, fit, within
+from celltrail.training.linking import Lessons, among, fit
 
 MAX_MEGAPIXELS = 300
 """Of each movie, from its start."""
@@ -55,25 +55,29 @@ class _Tracked:
 
     def lessons(self, weights: Arrays, frames: list[int], rng: np.random.Generator) -> Lessons:
         field = self.run.frames().window.field(self.run.border)
-        lessons = Lessons(self.marks, frames, field, weights, rng)
+        # Truths differ in which dim cells they mark, so none is taught as a speck.
+        lessons = Lessons(self.marks, frames, field, weights, rng, specks=False)
         self.run.changed(scorer=lessons.scorer).lineage()
         return lessons
 
-    def merit(self, weights: Arrays) -> int:
-        """Right decisions less wrong ones, in the frames kept aside. The scorer is shown them
-        in the tracked part's frames and pixels, as the markers are."""
-        merits = []
+    def errors(self, weights: Arrays) -> int:
+        """In the frames kept aside: wrong decisions about marked cells, and markers with no cell."""
+        counts = []
 
+        # The scorer sees the result in the tracked part's frames and pixels, as the markers are.
         def watch(subject: object, _: object) -> None:
             if isinstance(subject, tuple):
                 lineage, decisions = subject
-                right = self.marks.right(lineage.cells, decisions)[
-                    within(lineage, decisions, self.aside)
-                ]
-                merits.append(2 * right.sum() - len(right))
+                marker, _ = self.marks.match(lineage.cells)
+                judged = among(
+                    decisions, np.isin(lineage.cells["frame"], self.aside) & (marker >= 0)
+                )
+                missed = np.delete(self.marks.cells["frame"], marker[marker >= 0])
+                counts.append((judged & ~self.marks.right(lineage.cells, decisions)).sum())
+                counts.append(np.isin(missed, self.aside).sum())
 
         self.run.changed(scorer=Scorer(weights, watch)).lineage()
-        return int(sum(merits))
+        return int(sum(counts))
 
 
 def teach_linker(
@@ -96,7 +100,9 @@ def teach_linker(
             return model, None
         weights = fit(weights, examples, STEPS, RATE, rng, batch=1)
     judges = [part for part in tracked if part.aside]
-    if judges and sum(part.merit(weights) - part.merit(start) for part in judges) <= 0:
+    before, after = (sum(part.errors(each) for part in judges) for each in (start, weights))
+    # A gain that chance would give is no reason to leave a scorer that has seen far more.
+    if judges and before - after <= np.sqrt(before):
         return model, False
     if outcomes := [
         e for part in tracked for e in part.lessons(weights, part.taught + part.aside, rng).outcomes
