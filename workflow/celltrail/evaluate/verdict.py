@@ -20,7 +20,7 @@ HEADLINES = {
 }
 AGREEMENT = (0.8, 0.5)
 """Under the first, outlines are to be checked; under the second, they are unreliable."""
-FEW, CLEAR, SHARP = 8, 0.78, 0.245
+FEW, CLEAR, SHARP = 8, 0.78, 0.26
 """For outlines to be sound, the least: cells compared, mean `quality`, and `SecondLook.detail`."""
 WRONG = {"tracks": 0.5, "divisions": 0.35}
 """The shares that may be expected to be wrong in a sound result."""
