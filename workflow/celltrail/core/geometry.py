@@ -22,6 +22,11 @@ def ball_diameter(areas: np.ndarray, spacing: Sequence[float] = FLAT) -> float:
     return float((np.median(areas) / ball_area(1, spacing)) ** (1 / len(spacing)))
 
 
+def usual_diameter(areas: np.ndarray, spacing: Sequence[float] = FLAT) -> float:
+    """Of found cells. Specks can outnumber cells, but not outweigh them."""
+    return ball_diameter(areas[areas >= 0.25 * areas.mean()], spacing)
+
+
 @dataclass(frozen=True)
 class Geometry:
     """The tracked part of a movie, before and after resampling."""

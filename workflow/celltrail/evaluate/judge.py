@@ -7,7 +7,6 @@ import numpy as np
 from celltrail.core.cells import Cells
 from celltrail.core.indexing import pick, rank_within
 from celltrail.core.lineage import child_counts
-from celltrail.core.masks import Masks
 from celltrail.core.table import Table
 from celltrail.evaluate.truth import Truth
 
@@ -45,7 +44,7 @@ class Marks:
         """Each cell's marker, or -1; and whether it covers other markers too. A cell and a marker
         match if each is the other's best, and they share half of the smaller."""
         marks, found = self.cells, np.full(len(cells), -1)
-        i, j, shared = Masks.overlaps(marks.masks, cells.masks, (marks["frame"], cells["frame"]))
+        i, j, shared = marks.masks.overlaps(cells.masks, (marks["frame"], cells["frame"]))
         best = (rank_within(i, shared) == 0) & (rank_within(j, shared) == 0)
         best &= 2 * shared > np.minimum(marks["area"][i], cells["area"][j])
         found[j[best]] = i[best]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from celltrail.core.cells import SecondLook
-from celltrail.core.geometry import Window, ball_diameter
+from celltrail.core.geometry import Window, usual_diameter
 from celltrail.core.lineage import Lineage, same_track
 
 SLIVER = 0.15
@@ -34,8 +34,7 @@ def agreement(lineage: Lineage, look: SecondLook, window: Window) -> tuple[float
 
 
 def found_diameter(lineage: Lineage) -> float:
-    areas = lineage.cells["area"]
-    return ball_diameter(areas[areas >= 0.25 * areas.mean()])
+    return usual_diameter(lineage.cells["area"])
 
 
 def loose_share(lineage: Lineage) -> float:

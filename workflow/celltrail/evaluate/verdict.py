@@ -119,9 +119,9 @@ def _time(lineage: Lineage, look: SecondLook, guessed_time: bool) -> Iterator[Re
         )
 
 
-def _tracks(lineage: Lineage) -> Iterator[Reason]:
+def _tracks(lineage: Lineage, wrong_divisions: float) -> Iterator[Reason]:
     tracks, count = _doubtful_cells(lineage), lineage.counts()["divisions"]
-    divisions = expected_wrong(lineage)["divisions"] / count if count >= 5 else 0
+    divisions = wrong_divisions / count if count >= 5 else 0
     if tracks > WRONG["tracks"]:
         yield Reason(
             "check",
@@ -164,10 +164,14 @@ def summary(
     lineage: Lineage, frames: Frames, look: SecondLook, movie: Movie, trained: bool
 ) -> dict[str, Any]:
     """What summary.json holds. `trained` says whether the model is a user's own."""
-    reasons = list(_remarks(lineage, frames.geometry.diameter))
+    reasons, wrong = list(_remarks(lineage, frames.geometry.diameter)), expected_wrong(lineage)
     if len(lineage.cells):
         outlines = [] if frames.masks_given else _outlines(lineage, frames, look, trained)
-        reasons[:0] = [*outlines, *_time(lineage, look, movie.guessed_time), *_tracks(lineage)]
+        reasons[:0] = [
+            *outlines,
+            *_time(lineage, look, movie.guessed_time),
+            *_tracks(lineage, wrong["divisions"]),
+        ]
     else:
         size = (
             "Leave `diameter` out, to have it measured."
@@ -185,5 +189,5 @@ def summary(
         "diameter_from": frames.diameter_from,
         "channels": movie.channels,
         "counts": {"frames": len(lineage.frames)} | lineage.counts(),
-        "expected_wrong": expected_wrong(lineage),
+        "expected_wrong": wrong,
     }

@@ -64,9 +64,6 @@ def version(*modules: str, alone: str = "") -> str:
 def stage_version(stage: str) -> str:
     own = [f"stages.{stage}"] if stage in STAGES else []
     if stage in ("preprocess", "second_look"):  # which outline a few frames themselves
-        own = [
-            "pipeline.prepare",
-            "pipeline.second_look",
-            *(f"stages.{s}" for s in list(STAGES)[:-1]),
-        ]
+        own = ["pipeline.prepare" if stage == "preprocess" else "pipeline.second_look"]
+        own += ["pipeline.diameter", *(f"stages.{s}" for s in list(STAGES)[:-1])]
     return version(*own, "io.store", alone="pipeline.run")

@@ -7,7 +7,7 @@ import numpy as np
 
 from celltrail.core.cells import Candidates, Cells
 from celltrail.core.corrections import Correction
-from celltrail.core.geometry import Geometry, Window, ball_diameter
+from celltrail.core.geometry import Geometry, Window, usual_diameter
 from celltrail.core.lineage import Lineage
 from celltrail.core.params import LineageParams
 from celltrail.core.table import Table
@@ -21,10 +21,8 @@ from celltrail.stages.lineage.joint import Linker
 
 
 def _scene(candidates: Candidates, geometry: Geometry) -> Scene:
-    areas, diameter = candidates.cells["area"], geometry.diameter
-    if len(areas):
-        # Specks can outnumber cells, but not outweigh them.
-        diameter = ball_diameter(areas[areas >= 0.25 * areas.mean()], geometry.spacing)
+    areas = candidates.cells["area"]
+    diameter = usual_diameter(areas, geometry.spacing) if len(areas) else geometry.diameter
     return Scene(
         geometry.shape,
         geometry.spacing,

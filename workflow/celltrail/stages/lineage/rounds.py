@@ -77,7 +77,8 @@ def settle(cells: Cells, links: Table, linker: Linker) -> Cells:
         gone, new = np.zeros(count, bool), list[Cells]()
         if params.repair and not linker.given:
             gone, new = repair.mend(cells, scene, params)
-        if mending and not new:
+        # The joint method learns from its last round, so it always has a third.
+        if not new and (mending or params.method == "overlap"):
             break
         cells, rows = edited(cells, gone, new)
         links = renumber(links, rows, rows)
