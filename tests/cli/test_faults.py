@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import pytest
 from running import CELLTRAIL, celltrail, contents, simulation, write_config
@@ -48,11 +49,14 @@ def start(folder, **options):
 
 
 def jobs_begun(folder):
-    return {
-        (log, log.stat().st_mtime_ns)
-        for log in folder.glob("work/**/*.log")
-        if log.read_text().endswith("started\n")
-    }
+    """The run deletes stores and logs meanwhile, so this keeps out of the stores."""
+    begun = set()
+    for pattern in ("work/*.log", "work/*/logs/*.log", "work/models/*/*.log"):
+        for log in folder.glob(pattern):
+            with suppress(FileNotFoundError):
+                if log.read_text().endswith("started\n"):
+                    begun.add((log, log.stat().st_mtime_ns))
+    return begun
 
 
 def await_job(process, folder, known=frozenset()):
