@@ -12,7 +12,8 @@
 # model:          A name from `models`, a shipped model, or a weights file.
 # axes:           The file's axes, such as TCYX, where it does not say or is wrong.
 # channel:        To find cells in: a name, or a number from 0.
-# position:       One position of the file, from 0. By default each is a movie.
+# position:       One position, by its name or from 0. By default each is a movie.
+# names:          How to read a folder's file names, such as {well}_s{site}_w{channel}_t{t}.tif.
 # pixel_size:     µm. Overrides the file's.
 # frame_interval: Seconds. Overrides the file's.
 # frames:         [first, stop]: track from frame `first`, from 0, up to but not `stop`.
@@ -20,7 +21,7 @@
 # labels:         Masks to train on.
 # truth:          Tracking truth in the challenge's layout, to train on and to score against.
 # masks:          Outlines made elsewhere, to be linked as they are. They need no movie.
-# corrections:    A corrections file, as the report's review makes it.
+# corrections:    A corrections file. It stays with the result, until this is `none`.
 # preset:         `published` switches to the paper's method and network.
 # A movie may also have any stage's section, for itself alone: cluster: {bandwidth: 0.2}
 movies: []

@@ -11,6 +11,7 @@ dependencies:
   - zarr >=3.1.3
   - tifffile >=2025.5.21
   - imagecodecs
+  - av >=14
   - pillow
   - safetensors
   - plotly >=6

@@ -1,11 +1,12 @@
 # snakemake --profile slurm. docs/clusters.md says what a site may need to add.
 executor: slurm
 jobs: 200
-cores: 2 # most CPUs in one submitted job
+cores: 2 # most CPUs in one submitted job; training asks for its `shards`
 local-cores: 2
 retries: 2 # each with twice the memory
 keep-going: true
 rerun-incomplete: true
+keep-incomplete: true # outputs appear whole; or one failure would delete those of its whole group
 latency-wait: 60
 slurm-status-command: squeue # needs no accounting database
 slurm-init-seconds-before-status-checks: 5

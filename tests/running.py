@@ -57,7 +57,11 @@ def celltrail(folder, *arguments, ok=True):
 
 
 def rules_run(output):
-    return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all", "stamp"}
+    return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {
+        "all",
+        "model",
+        "loss_curve",
+    }
 
 
 def contents(folder):
@@ -66,5 +70,5 @@ def contents(folder):
     return {
         str(f.relative_to(folder)): f.read_bytes()
         for f in files
-        if f.relative_to(folder).parts[0] not in ("work", ".recipes")
+        if not {"work", ".record"} & set(f.relative_to(folder).parts)
     }

@@ -6,10 +6,8 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
-import tifffile
 import yaml
 from running import ROOT, celltrail, contents, run, write_movie
 
@@ -38,7 +36,7 @@ def test_the_commands_of_the_readme_and_the_tutorial(tmp_path):
         )
         if arguments[0] in ("run", "demo"):
             assert (
-                re.search(r"[1-9][\d,]* cells, \d+ tracks, \d+ divisions", output)
+                re.search(r"[1-9][\d,]* outlines, \d+ tracks, \d+ divisions", output)
                 and "jobid" not in output
             )
             assert (tmp_path / re.search("Report: (.*)", output)[1]).exists()
@@ -84,17 +82,6 @@ def test_results_never_go_into_the_movie_s_folder(tmp_path):
     write_movie(tmp_path / "frames" / "t0.tif", frames=1)
     assert "would write into" in celltrail(tmp_path, "run", "frames", "--out", "frames", ok=False)
     assert [path.name for path in (tmp_path / "frames").iterdir()] == ["t0.tif"]
-
-
-def test_edited_drafts_are_never_overwritten(tmp_path):
-    write_movie(tmp_path / "m.tif")
-    celltrail(tmp_path, "drafts", "m.tif", "--diameter", "24")
-    masks = sorted((tmp_path / "results" / "m" / "drafts" / "masks").iterdir())
-    assert len(masks) == 3 and tifffile.imread(masks[0]).max() >= 2
-    tifffile.imwrite(masks[0], np.ones((96, 160), np.uint16))
-    (masks[0].parents[1] / "frames.txt").unlink()
-    celltrail(tmp_path, "drafts", "m.tif", "--diameter", "24")
-    assert tifffile.imread(masks[0]).all()
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -81,9 +82,8 @@ def test_twenty_kills(project, tmp_path):
         else:
             assert process.returncode == 0, process.stdout.read()
             assert contents(tmp_path / "results") == calm
-            os.utime(
-                tmp_path / "results" / "models" / "m.safetensors"
-            )  # and once more from the top
+            for made in ("results", "work"):  # and once more from the top
+                shutil.rmtree(tmp_path / made, ignore_errors=True)
         process.wait()
     celltrail(tmp_path, "run")
     assert contents(tmp_path / "results") == calm
@@ -105,7 +105,9 @@ def test_ctrl_c_a_second_run_and_a_disk_that_takes_no_more(project, tmp_path):
     ):
         time.sleep(0.02)
     os.killpg(process.pid, signal.SIGINT)
-    assert "Traceback" not in process.communicate()[0] and process.returncode != 0
+    said = process.communicate()[0]
+    assert "stopped" in said and process.returncode == 130
+    assert not any(word in said for word in ("Traceback", "failed", "Report", "\r", "% |"))
 
     # The image in the OME-Zarr is the first file that outgrows this.
     process = start(

@@ -146,7 +146,7 @@ def test_geff_points_at_its_labels(tmp_path):
     graph, about = geff.read(tmp_path / "tracks.geff", backend="networkx")
     assert set(graph.edges) == edges(LINEAGE) and nx.is_branching(graph)
     related = about.related_objects[0]
-    labels = zarr.open_array((tmp_path / "tracks.geff" / related.path / "0").resolve(), mode="r")
+    labels = zarr.open_array((tmp_path / "tracks.geff" / related.path).resolve(), mode="r")
     for cell in graph.nodes.values():
         assert labels[cell["t"], round(cell["y"]), round(cell["x"])] == cell[related.node_prop]
 

@@ -14,7 +14,7 @@ FILES = Path(__file__).with_name("1")
 def test_a_result_opens():
     result = celltrail.load(FILES / "result")
     assert len(result.cells) == 20 and len(result.tracks) == 7 and result.graph == {4: [1], 5: [1]}
-    assert np.array_equal(result.image[:, 0], tifffile.imread(FILES / "movie.tif"))
+    assert np.array_equal(result.image, tifffile.imread(FILES / "movie.tif"))
     for cell in result.cells.itertuples():
         assert np.count_nonzero(result.masks[cell.frame] == cell.track) == cell.area
 

@@ -233,9 +233,9 @@ def test_each_position_is_a_movie(tmp_path):
     ("names", "message"),
     [
         (["t1.tif", "t2.tif", "t4.tif"], "frame number 3 is missing"),
-        (["t1_c1.tif", "t1_c2.tif", "t2_c1.tif", "t2_c2.tif"], "mixes more than one series"),
-        (["gfp1.tif", "gfp2.tif", "dapi1.tif", "dapi2.tif"], "mixes more than one series"),
-        ([], "no TIFF or PNG"),
+        (["t1_c1.tif", "t2_c1.tif", "t3_c1.tif", "t1_c2.tif"], "has 1 files like t1_c2.tif, but 3"),
+        (["t1.tif", "t01.tif", "t2.tif"], "seem to hold the same image"),
+        ([], "no TIFF, PNG"),
     ],
 )
 def test_faults_in_a_folder(tmp_path, names, message):

@@ -4,7 +4,9 @@ import time
 from pathlib import Path
 
 import pytest
-from running import ROOT, SNAKEMAKE, contents, snakemake, write_config, write_movie
+from running import ROOT, SNAKEMAKE, contents, simulation, snakemake, write_config, write_movie
+
+from celltrail.training.simulate.export import save
 
 pytestmark = pytest.mark.skipif(
     "CELLTRAIL_TEST_SLURM" not in os.environ, reason="run by make test-slurm"
@@ -45,3 +47,29 @@ def test_three_movies_through_slurm_equal_a_local_run(tmp_path):
     # 3 preprocess, 6 embed and its retry, 4 blocks of cells, and 3 that finish a movie.
     assert len(jobs) == 17
     assert contents(tmp_path / "cluster" / "results") == contents(tmp_path / "local" / "results")
+
+
+def test_one_export_fails_and_the_others_stay(tmp_path):
+    """The truth is of another size, so `evaluate` fails. Training gets a CPU for each shard."""
+    save(tmp_path, simulation())
+    save(tmp_path / "other", simulation(shape=(64, 64)))
+    movie = {"path": "movie.tif", "truth": "other/truth", "diameter": 24, "model": "m"}
+    taught = {"path": "movie.tif", "name": "taught", "labels": "truth", "diameter": 24}
+    model = {"name": "m", "movies": ["taught"], "steps": 2, "shards": 3, "crop": 64, "hold_out": 0}
+    write_config(tmp_path, movies=[movie, taught], models=[model])
+    files = ["summary.json", "ctc", "cells.csv", "movie.ome.zarr", "tracks.geff", "report.html"]
+    targets = [f"results/movie/{file}" for file in (*files, "scores.json")]
+    before = len(Path(os.environ["CELLTRAIL_TEST_SLURM"]).read_text().splitlines())
+    options = [
+        "--profile",
+        ROOT / "slurm",
+        "--seconds-between-status-checks",
+        "2",
+        "--retries",
+        "0",
+    ]
+    done = subprocess.run([*SNAKEMAKE, *targets, *options], cwd=tmp_path, capture_output=True)
+    assert done.returncode and not (tmp_path / targets[-1]).exists()
+    for path in [*targets[:-1], "work/movie/lineage.zarr"]:
+        assert (tmp_path / path).exists(), (path, done.stderr.decode())
+    assert "ProcCnt=3 " in Path(os.environ["CELLTRAIL_TEST_SLURM"]).read_text().splitlines()[before]

@@ -88,6 +88,12 @@ def test_results_never_go_stale_when_the_intermediates_are_deleted(done):
     assert planned(done, "--config", "cluster={bandwidth: 0.2}") >= {*STAGES, "ctc", "tables"}
 
 
+def test_a_store_is_known_to_be_stale_without_snakemake_s_own_notes(done):
+    shutil.rmtree(done / ".snakemake")
+    assert not planned(done)
+    assert planned(done, "results/a/ctc", "--config", "lineage={max_gap: 1}") == {"lineage", "ctc"}
+
+
 def test_adding_a_movie_leaves_the_others_alone(done):
     write_config(
         done, movies=[MOVIE, {"path": str(write_movie(done / "b.tif"))}], outputs=["ctc", "tables"]
@@ -172,6 +178,9 @@ def test_as_a_module(tmp_path):
     )
     run([sys.executable, "-m", "snakemake", "--cores", "2", "results/a/ctc"], tmp_path)
     assert len(os.listdir(tmp_path / "results" / "a" / "ctc")) >= 9
+    (tmp_path / "results" / "a" / "ctc" / "res_track.txt").write_text("edited")
+    run([sys.executable, "-m", "snakemake", "-c2", "-f", "results/a/ctc"], tmp_path)
+    assert b"edited" in contents(tmp_path / "results" / "a" / "kept").values()
 
 
 def test_the_published_preset_trains_and_runs_through_every_stage(tmp_path):

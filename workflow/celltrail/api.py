@@ -19,7 +19,7 @@ UNUSED = {
     "name": "It writes no folder.",
     "group": "To compare groups, list the movies in a sheet.",
 }
-FOR_FILES = {"position": "An array is one position."}
+FOR_FILES = {"position": "An array is one position.", "names": "An array has no file names."}
 """A movie's settings that `track` refuses, always and for an array, with what to do instead."""
 
 
@@ -27,6 +27,7 @@ FOR_FILES = {"position": "An array is one position."}
 class Result:
     """In napari:
 
+    viewer.add_image(result.image, translate=result.origin)
     viewer.add_labels(result.masks, translate=result.origin)
     viewer.add_tracks(result.track_points, graph=result.graph)
     """
@@ -34,7 +35,7 @@ class Result:
     masks: Any  # (frame, y, x) of track numbers; from `load`, read lazily
     cells: pd.DataFrame
     tracks: pd.DataFrame
-    image: Any = None  # (frame, channel, y, x), from `load`
+    image: Any = None  # from `load`, read lazily: like `masks`, with any channels in front
     origin: tuple[int, ...] = (0, 0, 0)  # of `masks` in the whole movie, if only a part was tracked
     summary: dict[str, Any] = field(default_factory=dict)  # as in summary.json
 
@@ -72,11 +73,17 @@ def load(folder: str | Path) -> Result:
             raise InputError(
                 f"{folder} has no {name}. Give one movie's result folder, made with the outputs `tables` and `ome_zarr`."
             )
-    labels = zarr.open_group(folder / "movie.ome.zarr" / LABELS, mode="r")
+    labels: Any = zarr.open_group(folder / "movie.ome.zarr" / LABELS, mode="r")
     about: Any = labels.attrs["ome"]
     scale, shift = about["multiscales"][0]["datasets"][0]["coordinateTransformations"]
     origin = tuple(round(a / b) for a, b in zip(shift["translation"], scale["scale"], strict=True))
-    image = zarr.open_array(folder / "movie.ome.zarr" / "0", mode="r")
+    image: Any = zarr.open_array(folder / "movie.ome.zarr" / "0", mode="r")
+    if image.ndim > labels["0"].ndim:
+        import dask.array
+
+        # napari lines layers up by their last axes, so time must come after the channels.
+        image = dask.array.from_zarr(image).swapaxes(0, 1)
+        image = image[0] if len(image) == 1 else image
     return Result(
         labels["0"],
         pd.read_csv(folder / "cells.csv"),
@@ -105,6 +112,7 @@ def track(
     from celltrail.network.model import DEFAULT, Model
     from celltrail.pipeline.run import Run
     from celltrail.project.check import checked
+    from celltrail.project.movies import files_of
     from celltrail.project.settings import MOVIE, section
 
     def source(array: Any) -> RawArray:
@@ -125,7 +133,7 @@ def track(
         for key in ("axes", "channel", "frames", "crop", "pixel_size", "frame_interval")
     } | {"drawn": drawn}
     if is_file:
-        opened = Movie.open(movie, settings.get("position"), **options)
+        opened = Movie.open(movie, settings.get("position"), settings.get("names"), **options)
     else:
         opened = Movie(source(movie), "`masks`" if drawn else "The array", **options)
     given = Labels.of_stack(opened, opened) if drawn else None
@@ -135,7 +143,9 @@ def track(
             if isinstance(masks, str | Path)
             else Labels.of_stack(Movie(source(masks), "`masks`"), opened)
         )
-    corrections = read_corrections(settings["corrections"]) if "corrections" in settings else []
+    corrections = (
+        read_corrections(settings["corrections"]) if "corrections" in files_of(settings) else []
+    )
 
     model = Model.load(settings.get("model", DEFAULT))
     run = Run(

@@ -1,6 +1,7 @@
 rule cluster:
     """Step 7: mean shift on each tile."""
     input:
+        due("cluster"),
         frames=rules.preprocess.output.frames,
         fields=rules.embed.output.fields,
     output:
@@ -14,7 +15,6 @@ rule cluster:
         mem_mb=doubling(600),
         runtime=minutes,
     params:
-        sections=section("cluster"),
-        code=stage_version("cluster"),
+        task=task("cluster"),
     script:
         "../scripts/stage.py"

@@ -15,9 +15,11 @@ sys.path.append(str(ROOT / "workflow"))
 from celltrail.core.errors import InputError
 from celltrail.pipeline.run import store_path
 from celltrail.project import lock
-from celltrail.project.jobs import ALLOCATOR, BY_COMMAND
-from celltrail.project.project import DEMO_HEADER, Project
-from celltrail.project.versions import stage_version, version
+from celltrail.project.closing import closing_lines
+from celltrail.project.jobs import ALLOCATOR, BY_COMMAND, FIGURES, say
+from celltrail.project.opening import make_way
+from celltrail.project.project import Project
+from celltrail.project.tasks import Tasks
 
 
 configfile: "config.yaml" if Path("config.yaml").exists() else ROOT / "config.yaml"
@@ -32,7 +34,14 @@ def plainly(function, *arguments):
         sys.exit(1)
 
 
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
 project = plainly(Project, config)
+tasks = Tasks(project)
+if workflow.is_main_process:
+    tasks.wind_up()
 
 os.environ.update(ALLOCATOR)
 ENV = "../../envs/celltrail.yaml"
@@ -42,7 +51,7 @@ LOGS = WORK / "logs"
 
 
 wildcard_constraints:
-    movie="|".join(map(re.escape, project.movies)),
+    movie=one_of(project.movies),
     model=r"[\w.+-]+",
     region=r"\d+",
     block=r"\d+",
@@ -51,46 +60,42 @@ wildcard_constraints:
 report: "../report/workflow.rst"
 
 
-onstart:
+def start(log=None, others=workflow._onstart):
     plainly(lock.acquire, Path(".snakemake"))
+    for remark in make_way(
+        tasks, (path for job in workflow.dag.needrun_jobs() for path in job.output)
+    ):
+        say(remark)
+    others(log)
+
+
+# Unlike an `onstart` block, this also holds where the workflow is another's module.
+workflow._onstart = start
 
 
 onsuccess:
     if BY_COMMAND not in os.environ:
-        print(*project.closing_lines(), sep="\n", file=sys.stderr)
+        print(*closing_lines(tasks), sep="\n", file=sys.stderr)
 
 
 def movie(wildcards):
     return project.movies[wildcards.movie]
 
 
-def section(name):
-    return lambda wildcards: {name: movie(wildcards).sections[name]}
+def task(name):
+    """A job's settings. Snakemake does not compare a parameter that may derive from `input`."""
+    return lambda wildcards, input: tasks.of(name.format(**wildcards), wildcards.get("movie", ""))
 
 
-def field(name, default=None):
-    return lambda wildcards: movie(wildcards).fields.get(name, default)
+def due(name):
+    """An input that is newer than a job's outputs if they are stale, and only then."""
 
+    def clock(wildcards):
+        part = [wildcards[key] for key in ("region", "block") if wildcards.get(key)]
+        stale = tasks.is_stale(name.format(**wildcards), wildcards.get("movie", ""), *part)
+        return str(tasks.now) if stale else ancient(str(tasks.now))
 
-def file(name):
-    return lambda wildcards: movie(wildcards).file(name)
-
-
-def source(wildcards):
-    return movie(wildcards).source
-
-
-def source_of_masks(wildcards):
-    """Only a job that reads masks needs the movie, to number and crop them."""
-    return movie(wildcards).source if movie(wildcards).file("masks") else None
-
-
-def units(wildcards):
-    return movie(wildcards).units
-
-
-def model(wildcards):
-    return project.models.param(movie(wildcards).fields.get("model"))
+    return clock
 
 
 def trained(name):
@@ -113,10 +118,6 @@ def prerequisites(wildcards):
     return rules.check.output if "fault" in movie(wildcards).header else []
 
 
-def recipe(wildcards):
-    return project.recipe(wildcards.movie)
-
-
 def stores(stage, wildcards, block=None):
     """A stage's outputs for one movie, block after block; or for one block."""
     entry = movie(wildcards)
@@ -136,8 +137,8 @@ def networked(stage):
     return paths
 
 
-def for_readable(pattern):
-    return [str(pattern).replace("{movie}", folder) for folder in project.readable()]
+def for_compared(pattern):
+    return [str(pattern).replace("{movie}", folder) for folder in project.compared]
 
 
 def memory(base, per_megapixel=0, per_movie_megapixel=0):

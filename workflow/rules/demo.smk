@@ -1,5 +1,7 @@
 rule demo:
     """Simulate the movie that is tracked when the config lists none."""
+    input:
+        due("demo"),
     output:
         folder=directory(project.work / "demo" / "simulated"),
     log:
@@ -11,7 +13,6 @@ rule demo:
         mem_mb=600,
         runtime=10,
     params:
-        header=DEMO_HEADER,
-        code=version("training.simulate.export"),
+        task=task("demo"),
     script:
         "../scripts/demo.py"

@@ -1,6 +1,7 @@
 rule embed:
     """Step 5: the network, over one region and time block."""
     input:
+        due("embed"),
         trained_model,
         frames=rules.preprocess.output.frames,
         plan=rules.tile.output.plan,
@@ -16,8 +17,6 @@ rule embed:
         runtime=minutes,
         gpu=lambda wildcards: gpus(movie(wildcards).sections["embed"]["device"]),
     params:
-        sections=section("embed"),
-        model=model,
-        code=stage_version("embed"),
+        task=task("embed"),
     script:
         "../scripts/stage.py"

@@ -1,7 +1,7 @@
 rule evaluate:
     """Score against the truth."""
     input:
-        recipe,
+        due("scores"),
         prerequisites,
         frames=rules.preprocess.output.frames,
         lineage=rules.lineage.output.lineage,
@@ -16,8 +16,7 @@ rule evaluate:
         mem_mb=memory(500, 20, 2),
         runtime=minutes,
     params:
-        truth=file("truth"),
-        code=version("evaluate.scores"),
+        task=task("scores"),
     script:
         "../scripts/evaluate.py"
 
@@ -25,7 +24,7 @@ rule evaluate:
 rule tune:
     """Search the parameters after embed, and write the best as a config file."""
     input:
-        recipe,
+        due("tune"),
         prerequisites,
         trained_model,
         frames=rules.preprocess.output.frames,
@@ -42,20 +41,15 @@ rule tune:
         mem_mb=memory(1000, 30, 4),
         runtime=lambda wildcards, attempt: 10 * minutes(wildcards, attempt),
     params:
-        sections=lambda wildcards: movie(wildcards).sections,
-        model=model,
-        border=field("border", 0),
-        truth=file("truth"),
-        masks=file("masks"),
-        source=source_of_masks,
-        code=version("evaluate.tune", "pipeline.run"),
+        task=task("tune"),
     script:
         "../scripts/tune.py"
 
 
 rule drafts:
-    """Draft masks of the frames most worth labelling. They are not outputs, so edits survive."""
+    """Draft masks of the frames most worth labelling. Only their list is an output, so edits survive."""
     input:
+        due("drafts"),
         lineage=rules.lineage.output.lineage,
     output:
         listing=RESULT / "drafts" / "frames.txt",
@@ -68,6 +62,6 @@ rule drafts:
         mem_mb=memory(400, 30, 2),
         runtime=minutes,
     params:
-        source=source,
+        task=task("drafts"),
     script:
         "../scripts/drafts.py"

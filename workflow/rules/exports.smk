@@ -1,25 +1,7 @@
-rule stamp:
-    """A file named for all that a movie's results depend on. Snakemake notices a changed setting
-    only where it made the intermediates and they still exist; this notices it everywhere."""
-    output:
-        stamp=project.results / ".recipes" / "{movie}" / "{recipe}",
-    log:
-        LOGS / "stamp-{recipe}.log",
-    localrule: True
-    conda:
-        ENV
-    threads: 1
-    resources:
-        mem_mb=100,
-        runtime=5,
-    script:
-        "../scripts/stamp.py"
-
-
 rule ctc:
     """The challenge's format."""
     input:
-        recipe,
+        due("ctc"),
         lineage=rules.lineage.output.lineage,
     output:
         folder=directory(RESULT / "ctc"),
@@ -32,7 +14,7 @@ rule ctc:
         mem_mb=memory(300, 20, 1),
         runtime=minutes,
     params:
-        code=version("exports.ctc"),
+        task=task("ctc"),
     script:
         "../scripts/ctc.py"
 
@@ -40,7 +22,7 @@ rule ctc:
 rule tables:
     """A row for each cell, and for each track."""
     input:
-        recipe,
+        due("tables"),
         lineage=rules.lineage.output.lineage,
     output:
         cells=RESULT / "cells.csv",
@@ -59,9 +41,7 @@ rule tables:
         mem_mb=memory(400, 40, 2),
         runtime=minutes,
     params:
-        source=source,
-        units=units,
-        code=version("measure.tables", "exports.tables"),
+        task=task("tables"),
     script:
         "../scripts/tables.py"
 
@@ -69,7 +49,7 @@ rule tables:
 rule ome_zarr:
     """The image and its labels."""
     input:
-        recipe,
+        due("ome_zarr"),
         lineage=rules.lineage.output.lineage,
     output:
         store=directory(RESULT / "movie.ome.zarr"),
@@ -82,9 +62,7 @@ rule ome_zarr:
         mem_mb=memory(400, 60, 1),
         runtime=minutes,
     params:
-        source=source,
-        units=units,
-        code=version("exports.ome_zarr"),
+        task=task("ome_zarr"),
     script:
         "../scripts/ome_zarr.py"
 
@@ -92,7 +70,7 @@ rule ome_zarr:
 rule geff:
     """The lineage as a graph."""
     input:
-        recipe,
+        due("geff"),
         lineage=rules.lineage.output.lineage,
     output:
         store=directory(RESULT / "tracks.geff"),
@@ -105,10 +83,7 @@ rule geff:
         mem_mb=memory(400, 0, 1),
         runtime=minutes,
     params:
-        source=source,
-        units=units,
-        image="movie.ome.zarr" if "ome_zarr" in project.config["outputs"] else None,
-        code=version("exports.geff"),
+        task=task("geff"),
     script:
         "../scripts/geff.py"
 
@@ -116,7 +91,7 @@ rule geff:
 rule trackmate:
     """For Fiji."""
     input:
-        recipe,
+        due("trackmate"),
         lineage=rules.lineage.output.lineage,
     output:
         xml=RESULT / "trackmate.xml",
@@ -129,9 +104,7 @@ rule trackmate:
         mem_mb=memory(400, 20, 1),
         runtime=minutes,
     params:
-        source=source,
-        units=units,
-        code=version("exports.trackmate"),
+        task=task("trackmate"),
     script:
         "../scripts/trackmate.py"
 
@@ -139,11 +112,10 @@ rule trackmate:
 rule pool:
     """All movies' tracks in one table."""
     input:
-        tables=for_readable(rules.tables.output.tracks),
+        due("pool"),
+        tables=for_compared(rules.tables.output.tracks),
     output:
-        table=report(
-            project.results / "tracks.csv", caption="../report/tracks.rst", category="All movies"
-        ),
+        table=report(project.pooled["pool"], caption="../report/tracks.rst", category="All movies"),
     log:
         project.work / "pool.log",
     localrule: True
@@ -154,7 +126,6 @@ rule pool:
         mem_mb=200,
         runtime=10,
     params:
-        movies=project.captions(),
-        code=version("exports.tables"),
+        task=task("pool"),
     script:
         "../scripts/pool.py"

@@ -1,6 +1,7 @@
 rule lineage:
     """Steps 10 to 13, with the user's corrections."""
     input:
+        due("lineage"),
         trained_model,
         frames=rules.preprocess.output.frames,
         candidates=rules.propagate.output.candidates,
@@ -15,10 +16,6 @@ rule lineage:
         mem_mb=memory(400, 10, 2),
         runtime=minutes,
     params:
-        sections=section("lineage"),
-        model=model,
-        border=field("border", 0),
-        corrections=file("corrections"),
-        code=stage_version("lineage"),
+        task=task("lineage"),
     script:
         "../scripts/stage.py"

@@ -1,6 +1,7 @@
 rule merge:
     """Step 8: join the tiles of one time block."""
     input:
+        due("merge"),
         frames=rules.preprocess.output.frames,
         plan=rules.tile.output.plan,
         regions=networked("cluster"),
@@ -15,9 +16,6 @@ rule merge:
         mem_mb=memory(300, 30),
         runtime=minutes,
     params:
-        sections=section("merge"),
-        masks=file("masks"),
-        source=source_of_masks,
-        code=stage_version("merge"),
+        task=task("merge"),
     script:
         "../scripts/stage.py"

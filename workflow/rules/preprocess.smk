@@ -14,7 +14,7 @@ rule check:
         mem_mb=200,
         runtime=5,
     params:
-        fault=lambda wildcards: movie(wildcards).header.get("fault"),
+        task=lambda wildcards: movie(wildcards).header,
     script:
         "../scripts/check.py"
 
@@ -22,6 +22,7 @@ rule check:
 rule preprocess:
     """Steps 2 to 4: read, normalise, denoise and resample."""
     input:
+        due("preprocess"),
         prerequisites,
         trained_model,
     output:
@@ -35,11 +36,6 @@ rule preprocess:
         mem_mb=memory(700, 150),
         runtime=minutes,
     params:
-        sections=section("preprocess"),
-        source=source,
-        diameter=field("diameter"),
-        masks=file("masks"),
-        model=model,
-        code=stage_version("preprocess"),
+        task=task("preprocess"),
     script:
         "../scripts/stage.py"

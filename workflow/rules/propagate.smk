@@ -1,6 +1,7 @@
 rule propagate:
     """Step 9: link through time."""
     input:
+        due("propagate"),
         frames=rules.preprocess.output.frames,
         plan=rules.tile.output.plan,
         blocks=lambda wildcards: stores("merge", wildcards),
@@ -15,7 +16,6 @@ rule propagate:
         mem_mb=memory(300, 0, 1),
         runtime=minutes,
     params:
-        sections=section("propagate"),
-        code=stage_version("propagate"),
+        task=task("propagate"),
     script:
         "../scripts/stage.py"

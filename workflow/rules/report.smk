@@ -1,7 +1,7 @@
 rule report:
     """The movie, its lineages, a verdict, and the review queue."""
     input:
-        recipe,
+        due("report"),
         frames=rules.preprocess.output.frames,
         lineage=rules.lineage.output.lineage,
         summary=rules.summary.output.summary,
@@ -12,7 +12,7 @@ rule report:
             category="Movies",
             subcategory="{movie}",
         ),
-        figures=WORK / "figures.json",
+        figures=RESULT / FIGURES,
     log:
         LOGS / "report.log",
     conda:
@@ -22,11 +22,7 @@ rule report:
         mem_mb=memory(500, 30, 2),
         runtime=minutes,
     params:
-        source=source,
-        units=units,
-        about=lambda wildcards: project.about(wildcards.movie),
-        corrections=file("corrections"),
-        code=version("report.movie"),
+        task=task("report"),
     script:
         "../scripts/report.py"
 
@@ -34,10 +30,11 @@ rule report:
 rule overview:
     """All movies side by side, by group."""
     input:
-        figures=for_readable(rules.report.output.figures),
+        due("overview"),
+        figures=for_compared(rules.report.output.figures),
     output:
         page=report(
-            project.results / "report.html",
+            project.pooled["overview"],
             caption="../report/overview.rst",
             category="All movies",
         ),
@@ -51,9 +48,7 @@ rule overview:
         mem_mb=400,
         runtime=10,
     params:
-        movies=project.captions(),
-        faults=project.faults(),
-        code=version("report.overview"),
+        task=task("overview"),
     script:
         "../scripts/overview.py"
 
@@ -61,7 +56,7 @@ rule overview:
 rule picture:
     """One stage's output for the middle frame; made only on request."""
     input:
-        recipe,
+        due("picture-{stage}"),
         frames=rules.preprocess.output.frames,
         stores=lambda wildcards: stores(wildcards.stage, wildcards),
     output:
@@ -75,6 +70,6 @@ rule picture:
         mem_mb=memory(400, 60, 1),
         runtime=minutes,
     params:
-        code=version("report.pictures"),
+        task=task("picture-{stage}"),
     script:
         "../scripts/picture.py"

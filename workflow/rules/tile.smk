@@ -1,6 +1,7 @@
 rule tile:
     """Step 4: plan the time blocks, and the tiles of each region."""
     input:
+        due("tile"),
         frames=rules.preprocess.output.frames,
     output:
         plan=directory(store_path(WORK, "tile")),
@@ -14,7 +15,6 @@ rule tile:
         mem_mb=200,
         runtime=5,
     params:
-        sections=section("tile"),
-        code=stage_version("tile"),
+        task=task("tile"),
     script:
         "../scripts/stage.py"

@@ -1,6 +1,7 @@
 rule second_look:
     """Outline a few parts again in another way, to see whether they come out the same."""
     input:
+        due("second_look"),
         trained_model,
         frames=rules.preprocess.output.frames,
     output:
@@ -14,10 +15,7 @@ rule second_look:
         mem_mb=memory(1000, 40),
         runtime=minutes,
     params:
-        sections=lambda wildcards: movie(wildcards).outlining,
-        source=source,
-        model=model,
-        code=stage_version("second_look"),
+        task=task("second_look"),
     script:
         "../scripts/second_look.py"
 
@@ -25,7 +23,7 @@ rule second_look:
 rule summary:
     """The verdict, its reasons, and what was assumed."""
     input:
-        recipe,
+        due("summary"),
         trained_model,
         frames=rules.preprocess.output.frames,
         look=rules.second_look.output.look,
@@ -41,9 +39,6 @@ rule summary:
         mem_mb=memory(400, 10, 1),
         runtime=minutes,
     params:
-        source=source,
-        units=units,
-        model=model,
-        code=version("evaluate.verdict"),
+        task=task("summary"),
     script:
         "../scripts/summary.py"

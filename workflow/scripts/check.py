@@ -1,6 +1,6 @@
 from celltrail.project.jobs import job
 
-with job(snakemake) as params:
+with job(snakemake) as task:
     from celltrail.core.errors import InputError
 
-    raise InputError(params.fault)
+    raise InputError(task.fault)

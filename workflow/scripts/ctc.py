@@ -1,11 +1,10 @@
-from celltrail.project.jobs import job
+from celltrail.project.jobs import job, publishing
 
-with job(snakemake) as params:
+with job(snakemake) as task:
     from celltrail.core.lineage import Lineage
     from celltrail.exports import ctc
     from celltrail.io import store
-    from celltrail.io.paths import atomic
 
     lineage = store.read_one(snakemake.input.lineage, Lineage)
-    with atomic(snakemake.output.folder) as folder:
-        ctc.write(folder, lineage, snakemake.threads)
+    with publishing(task) as out:
+        ctc.write(out / "ctc", lineage, snakemake.threads)

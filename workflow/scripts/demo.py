@@ -1,8 +1,8 @@
 from celltrail.project.jobs import job
 
-with job(snakemake) as params:
+with job(snakemake) as task:
     from celltrail.io.paths import atomic
     from celltrail.training.simulate import export
 
     with atomic(snakemake.output.folder) as folder:
-        export.save(folder, export.demo(params.header["count"], tuple(params.header["shape"])))
+        export.save(folder, export.demo(task.count, tuple(task.shape)))

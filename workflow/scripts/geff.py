@@ -1,11 +1,11 @@
-from celltrail.project.jobs import job, open_movie
+from celltrail.project.jobs import job, open_movie, publishing
 
-with job(snakemake) as params:
+with job(snakemake) as task:
     from celltrail.core.lineage import Lineage
     from celltrail.exports import geff
     from celltrail.io import store
-    from celltrail.io.paths import atomic
 
     lineage = store.read_one(snakemake.input.lineage, Lineage)
-    with atomic(snakemake.output.store) as path:
-        geff.write(path, lineage, open_movie(params.source, params.units), params.image)
+    movie = open_movie(task.source, task.units)
+    with publishing(task) as out:
+        geff.write(out / "tracks.geff", lineage, movie, "movie.ome.zarr" if task.image else None)

@@ -1,11 +1,10 @@
-from celltrail.project.jobs import job, open_movie
+from celltrail.project.jobs import job, open_movie, publishing
 
-with job(snakemake) as params:
+with job(snakemake) as task:
     from celltrail.core.lineage import Lineage
     from celltrail.exports import ome_zarr
     from celltrail.io import store
-    from celltrail.io.paths import atomic
 
     lineage = store.read_one(snakemake.input.lineage, Lineage)
-    with atomic(snakemake.output.store) as path:
-        ome_zarr.write(path, lineage, open_movie(params.source, params.units))
+    with publishing(task) as out:
+        ome_zarr.write(out / "movie.ome.zarr", lineage, open_movie(task.source, task.units))

@@ -1,6 +1,7 @@
-from celltrail.project.jobs import job
+from celltrail.project.jobs import job, publishing
 
-with job(snakemake) as params:
+with job(snakemake) as task:
     from celltrail.report.overview import write
 
-    write(snakemake.output.page, params.movies, list(snakemake.input.figures), params.faults)
+    with publishing(task) as out:
+        write(out / task.file, task.movies, task.faults)

@@ -1,10 +1,12 @@
-from celltrail.project.jobs import job
+from celltrail.project.jobs import job, publishing
 
-with job(snakemake) as params:
+with job(snakemake) as task:
     from celltrail.io import store
-    from celltrail.io.paths import atomic
     from celltrail.report import pictures
 
     frames = store.read_frames(snakemake.input.frames)
-    with atomic(snakemake.output.picture) as path:
-        pictures.write(path, snakemake.wildcards.stage, frames, list(snakemake.input.stores))
+    with publishing(task) as out:
+        (out / "stages").mkdir()
+        pictures.write(
+            out / task.paths[0], snakemake.wildcards.stage, frames, list(snakemake.input.stores)
+        )

@@ -1,9 +1,7 @@
-from celltrail.project.jobs import job
+from celltrail.project.jobs import job, publishing
 
-with job(snakemake) as params:
+with job(snakemake) as task:
     from celltrail.exports import tables
-    from celltrail.io.paths import atomic
 
-    movies = zip(params.movies, snakemake.input.tables, strict=True)
-    with atomic(snakemake.output.table) as path:
-        tables.pool(path, [(movie["name"], movie["group"], table) for movie, table in movies])
+    with publishing(task) as out:
+        tables.pool(out / task.file, [(m["name"], m["group"], m["path"]) for m in task.movies])

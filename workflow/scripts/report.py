@@ -1,6 +1,6 @@
-from celltrail.project.jobs import job, open_movie
+from celltrail.project.jobs import job, open_movie, publishing
 
-with job(snakemake) as params:
+with job(snakemake) as task:
     import json
     from pathlib import Path
 
@@ -10,13 +10,13 @@ with job(snakemake) as params:
 
     lineage = store.read_one(snakemake.input.lineage, Lineage)
     frames = store.read_frames(snakemake.input.frames)
-    write(
-        snakemake.output.page,
-        snakemake.output.figures,
-        json.loads(Path(snakemake.input.summary).read_bytes()),
-        lineage,
-        frames,
-        open_movie(params.source, params.units),
-        params.about,
-        params.corrections and params.corrections["path"],
-    )
+    with publishing(task) as out:
+        write(
+            *(out / path for path in task.paths),
+            json.loads(Path(snakemake.input.summary).read_bytes()),
+            lineage,
+            frames,
+            open_movie(task.source, task.units),
+            task.about,
+            task.corrections and task.corrections["path"],
+        )

@@ -1,7 +1,7 @@
 from celltrail.project.jobs import job, open_run, tell
 
-with job(snakemake) as params:
-    (stage,), (movie, *_) = params.sections, snakemake.wildcards
+with job(snakemake) as task:
+    (stage,), (movie, *_) = task.sections, snakemake.wildcards
     part = [
         int(snakemake.wildcards[key]) for key in ("region", "block") if snakemake.wildcards.get(key)
     ]

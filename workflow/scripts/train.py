@@ -1,9 +1,8 @@
 from celltrail.project.jobs import job
 
-with job(snakemake) as params:
+with job(snakemake) as task:
     from pathlib import Path
 
     from celltrail.project.train_job import run
 
-    checkpoints = Path(snakemake.log[0]).parent
-    run(params.spec, snakemake.wildcards.model, checkpoints, snakemake.output, snakemake.threads)
+    run(task, Path(snakemake.log[0]).parent, snakemake.threads)

@@ -6,6 +6,7 @@ Snakemake finds logger plug-ins by their package's name, and imports them in eve
 import logging
 import os
 import sys
+from threading import Event
 from typing import Any
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
@@ -23,7 +24,8 @@ EFFORT = {
 }
 """Roughly how long a rule's job takes, beside 1 for the others."""
 
-
+stopped = Event()
+"""Set by the command on Ctrl-C: the jobs that then end have not failed."""
 LAYOUT = "{percentage:3.0f}% |{bar:24}| {elapsed} so far, {remaining} left  {desc}"
 
 
@@ -49,7 +51,9 @@ class LogHandler(LogHandlerBase):
             jobs = (
                 EFFORT.get(rule, 1) * n for rule, n in fields["stats"].items() if rule != "total"
             )
-            self.bar = tqdm(total=max(sum(jobs), 1), bar_format=LAYOUT, smoothing=0, leave=False)
+            self.bar = tqdm(
+                total=max(sum(jobs), 1), bar_format=LAYOUT, smoothing=0, leave=False, disable=None
+            )
         elif event == LogEvent.JOB_INFO:
             self.rules[fields["jobid"]], self.logs[fields["jobid"]] = fields["rule_name"], logs
             if self.bar is not None:
@@ -66,7 +70,7 @@ class LogHandler(LogHandlerBase):
                 self.failed[logs] = f"{job.get('rule_name') or job.get('name', 'a job')} ({logs})"
         elif (
             record.levelno >= logging.ERROR
-            and not self.any_failed
+            and not (self.any_failed or stopped.is_set())
             and "CalledProcessError" not in record.getMessage()
         ):
             print(self.format(record), file=sys.stderr)
@@ -74,7 +78,7 @@ class LogHandler(LogHandlerBase):
     def close(self) -> None:
         if self.bar is not None:
             self.bar.close()
-        if self.failed:
+        if self.failed and not stopped.is_set():
             print(f"celltrail: failed: {'; '.join(self.failed.values())}", file=sys.stderr)
             self.failed.clear()
         super().close()

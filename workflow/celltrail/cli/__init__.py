@@ -9,22 +9,20 @@ from celltrail.cli import options
 from celltrail.cli.arguments import MOVIE_OPTIONS, parser
 from celltrail.cli.launch import launch
 from celltrail.core.errors import InputError
+from celltrail.project.closing import closing_lines, fresh_report
+from celltrail.project.folders import work_folder
 from celltrail.project.project import Project
-
-TARGETS = {"drafts": "drafts/frames.txt", "tune": "tuned.yaml"}
-"""The file, in each movie's results, that a command asks the workflow for."""
+from celltrail.project.tasks import AIDS, Tasks
 
 
 def _summarise(project: Project) -> None:
-    readable = project.readable()
-    for line in project.closing_lines():
-        print(line)
-    only = readable[0] if len(project.movies) == len(readable) == 1 else ""
-    report = project.results / only / "report.html"
-    if "report" in project.config["outputs"] and report.exists():
-        print(f"Report: {report}")
-    else:
-        print(f"Results: {project.results}")
+    tasks = Tasks(project)
+    lines = list(closing_lines(tasks))
+    if "report" in project.config["outputs"] and (report := fresh_report(tasks)):
+        print(*lines, f"Report: {report}", sep="\n")
+    elif lines:
+        only = next(iter(project.movies)) if len(project.movies) == 1 else ""
+        print(*lines, f"Results: {project.results / only}", sep="\n")
 
 
 def _run_here(arguments: Namespace) -> bool:
@@ -50,14 +48,18 @@ def _run(arguments: Namespace) -> bool:
     config = options.parameters(arguments) | {"movies": options.movies(arguments)}
     config |= {"results": "..", "work": "."}
     # The Snakefile checks all this again; but by then a folder has been made and written in.
-    project = Project(config, results, results / "work")
+    project = Project(config, results, work_folder(results))
     targets = []
     if command == "train":
         model = options.model(arguments, [m.fields["name"] for m in project.movies.values()])
-        project.models.add(model)
+        project.models.add(model, adopt=False)
+        if not project.models.is_stale(model["name"]):
+            weights = project.models.weights(model["name"])
+            print(f"{weights} has learned these labels with these settings already.")
+            return True
         config["models"], targets = [model], [project.models.weights(model["name"])]
-    elif command in TARGETS:
-        targets = [results / folder / TARGETS[command] for folder in project.movies]
+    elif command in AIDS:
+        targets = [results / folder / AIDS[command][0][0] for folder in project.movies]
 
     succeeded = launch(
         project.work,

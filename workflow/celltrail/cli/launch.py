@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 from contextlib import chdir
 from pathlib import Path
 from typing import Any
@@ -79,5 +80,17 @@ def launch(
         )
     os.environ[BY_COMMAND] = "1"
     names = list(map(str, targets))
+    from snakemake_logger_plugin_celltrail import stopped
+
+    def stop(*_: object) -> None:
+        """Snakemake catches the interruption, and reports its jobs as failed."""
+        stopped.set()
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, stop)
     with chdir(folder):
-        return _by_profile(names, cores, profile) if profile else _here(names, cores)
+        succeeded = _by_profile(names, cores, profile) if profile else _here(names, cores)
+    if stopped.is_set():
+        raise KeyboardInterrupt
+    return succeeded

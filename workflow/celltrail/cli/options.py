@@ -1,7 +1,10 @@
 """From the command line's arguments to a config."""
 
+import glob
 import os
+import re
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +12,10 @@ import yaml
 
 from celltrail.cli.arguments import MOVIE_OPTIONS
 from celltrail.core.errors import InputError
+from celltrail.io import formats
 from celltrail.network.model import shipped
 from celltrail.project.check import checked
-from celltrail.project.movies import FILES, expanded, read_sheet
+from celltrail.project.movies import files_of, read_sheet
 from celltrail.project.settings import CONFIG
 
 SHEETS = (".csv", ".tsv", ".txt", ".xlsx")
@@ -45,27 +49,56 @@ def parameters(arguments: Namespace) -> dict[str, Any]:
     return config | ({"outputs": arguments.outputs} if arguments.outputs else {})
 
 
+def _whole_path(path: str) -> str:
+    path = os.path.expanduser(path)
+    here = glob.escape(os.getcwd()) if formats.is_pattern(path) else os.getcwd()
+    return os.path.normpath(os.path.join(here, path))
+
+
+def _as_pattern(paths: list[str]) -> list[str]:
+    """The pattern that a shell made these paths from, if they are frames and not movies."""
+    if len(paths) < 2 or not all(
+        p.lower().endswith(formats.IMAGES) and os.path.isfile(p) for p in paths
+    ):
+        return paths
+    from celltrail.io.readers.folder import Layout
+    from celltrail.io.readers.names import read_names
+
+    pieces = [re.split(r"([-_/.])", path) for path in paths]
+    columns = zip(*pieces, strict=False)
+    pattern = "".join(glob.escape(c[0]) if len(set(c)) == 1 else "*" for c in columns)
+    if len(set(map(len, pieces))) > 1 or read_names(paths).places[0].frame is None:
+        return paths
+    with suppress(InputError):
+        if not Layout.of(Path(pattern)).has_frames:
+            return paths
+        if set(glob.glob(pattern)) == set(paths):
+            return [pattern]
+    return paths
+
+
 def movies(arguments: Namespace) -> list[dict[str, Any]]:
     """With whole paths, since the workflow runs in a folder of its own."""
     if arguments.command == "demo":
         return []
     of_the_model = ("name", "model") if arguments.command == "train" else ()
     given = _given(arguments, [key for key in MOVIE_OPTIONS if key not in of_the_model])
-    rows = [
-        row
-        for path in arguments.movies
-        for row in (read_sheet(Path(path)) if path.lower().endswith(SHEETS) else [{"path": path}])
-    ] or [{}]
-    found = [movie for row in rows for movie in expanded(row | given)]
-    files = [key for key in FILES if key in given and (arguments.movies or key != "masks")]
-    if len(found) > 1 and files:
+    rows = []
+    for path in _as_pattern(arguments.movies):
+        if path.lower().endswith(SHEETS):
+            sheet = os.path.relpath(
+                os.path.realpath(path), os.path.realpath(arguments.out or "results")
+            )
+            rows += [row | {"listed_in": sheet} for row in read_sheet(Path(path))]
+        else:
+            rows.append({"path": path})
+    if len(rows) > 1 and (files := files_of(given)):
         raise InputError(
             f"--{files[0]} belongs to one movie. For several, list them in a sheet with a `{files[0]}` column."
         )
+    found = [{"listed_in": ""} | row | given for row in rows or [{}]]
     for movie in found:
-        movie.update({key: os.path.abspath(movie[key]) for key in FILES if key in movie})
-        if movie.pop("drawn", False):
-            del movie["path"]
+        movie.update({key: _whole_path(movie[key]) for key in files_of(movie)})
         if "model" in movie:
             movie["model"] = _whole_model(movie["model"])
     return found

@@ -10,7 +10,7 @@ import numpy as np
 from celltrail.core.errors import InputError
 from celltrail.core.geometry import Window
 from celltrail.core.masks import Masks
-from celltrail.io.readers.folder import read_image
+from celltrail.io.readers.files import read_image
 
 LabelFrames = dict[int, tuple[Masks, np.ndarray]]
 """For each frame, its masks and their labels."""

@@ -184,7 +184,7 @@ def summary(
     return {
         "verdict": reasons[0].level if reasons else "sound",
         "reasons": [reason._asdict() for reason in reasons],
-        "assumed": movie.notes,
+        "assumed": movie.remarks(),
         "diameter": frames.geometry.diameter,
         "diameter_from": frames.diameter_from,
         "channels": movie.channels,

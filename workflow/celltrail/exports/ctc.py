@@ -9,6 +9,7 @@ from celltrail.core.errors import InputError
 from celltrail.core.indexing import pick
 from celltrail.core.lineage import Lineage, chain_heads, same_track
 from celltrail.core.streams import map_ahead
+from celltrail.io.formats import FIRST_FRAME
 
 MAX_LABEL = 65535
 
@@ -41,13 +42,16 @@ def write(folder: Path, lineage: Lineage, threads: int = 1) -> None:
             f"{MAX_LABEL:,}). The other formats can: leave `ctc` out of `outputs`."
         )
     folder.mkdir()
-    ids, digits = labels.astype(np.uint16), max(3, len(str(lineage.frames[-1])))
+    # The format counts frames from its first mask.
+    if first := int(lineage.frames[0]):
+        (folder / FIRST_FRAME).write_text(f"{first}\n")
+    ids, digits = labels.astype(np.uint16), max(3, len(str(len(lineage.frames) - 1)))
 
     def save(t: int) -> None:
         image = lineage.labels(t, ids)
         # zlib-ng writes the same format as tifffile's own compressor, four times as fast.
         tifffile.imwrite(
-            folder / f"mask{t:0{digits}}.tif",
+            folder / f"mask{t - first:0{digits}}.tif",
             iter([bytes(zlibng_encode(image.tobytes(), level=2))]),
             shape=image.shape,
             dtype=image.dtype,
@@ -56,4 +60,4 @@ def write(folder: Path, lineage: Lineage, threads: int = 1) -> None:
         )
 
     list(map_ahead(save, lineage.frames.tolist(), threads))
-    np.savetxt(folder / "res_track.txt", table, "%d")
+    np.savetxt(folder / "res_track.txt", table - [0, first, first, 0], "%d")

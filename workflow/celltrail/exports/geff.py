@@ -1,4 +1,4 @@
-"""GEFF: a node for each cell and an edge for each link, tied to the labels in the OME-Zarr."""
+"""GEFF: a node for each cell and an edge for each link, tied to a label image."""
 
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from geff.core_io import write_arrays
 from geff_spec import Axis, DisplayHint, GeffMetadata, RelatedObject
 
 from celltrail.core.lineage import Lineage
-from celltrail.exports.ome_zarr import LABELS
+from celltrail.exports.ome_zarr import LABELS, track_labels, write_array
 from celltrail.io.readers.movie import Movie
 
 
@@ -20,7 +20,8 @@ def _properties(**columns: np.ndarray) -> Any:
 
 
 def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None:
-    """`image` is the name of the OME-Zarr beside `path`, if there is one."""
+    """`image` is the name of the OME-Zarr beside `path`, if there is one. Readers take arrays
+    with the nodes' own axes and origin, so where it has none such, they are written into `path`."""
     cells = lineage.cells
     nodes = np.arange(len(cells), dtype=np.uint64)
     linked = cells["source"] >= 0
@@ -44,9 +45,13 @@ def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None
         )
         for name in "yx"
     ]
+    shared = image and movie.count == movie.length and movie.shape == list(movie.window.whole)
+    places = {"labels": f"../{image}/{LABELS}/0" if shared else "labels"}
+    if image:
+        places["image"] = f"../{image}/0" if shared and len(movie.channels) == 1 else "image"
     related = [
-        RelatedObject(type="labels", path=f"../{image}/{LABELS}", node_prop="track"),
-        RelatedObject(type="image", path=f"../{image}"),
+        RelatedObject(type=kind, path=place, node_prop="track" if kind == "labels" else None)
+        for kind, place in places.items()
     ]
     metadata = GeffMetadata(
         directed=True,
@@ -54,7 +59,7 @@ def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None
         node_props_metadata={},
         edge_props_metadata={},
         track_node_props={"tracklet": "track", "lineage": "root"},
-        related_objects=related if image else None,
+        related_objects=related,
         display_hints=DisplayHint(display_horizontal="x", display_vertical="y", display_time="t"),
     )
     write_arrays(
@@ -63,6 +68,7 @@ def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None
         _properties(
             t=cells["frame"],
             root=lineage.families()[0][cells["track"] - 1],
+            seg_id=cells["track"],  # the name that funtracks looks for
             **cells.coordinates(),
             **{name: cells[name] for name in ("area", "track", "filled")},
         ),
@@ -71,3 +77,9 @@ def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None
         metadata,
         structure_validation=False,
     )
+    arrays = {
+        "labels": track_labels(lineage),
+        "image": lambda t: movie.planes(t)[movie.channel or 0],
+    }
+    for name in arrays.keys() & places.values():
+        write_array(path / name, "tyx", arrays[name], movie, whole=True)

@@ -1,5 +1,6 @@
 """OME-Zarr 0.5: the tracked part of the movie, with its tracks as a label image."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ LABELS = "labels/tracks"
 CHUNK_PIXELS = 1 << 22
 
 
-def _pyramid(axes: str, movie: Movie) -> dict[str, Any]:
+def _pyramid(name: str, axes: str, movie: Movie) -> dict[str, Any]:
     about = {
         "t": ("time", "second", movie.frame_interval, movie.window.first),
         "c": ("channel", None, None, 0),
@@ -34,7 +35,7 @@ def _pyramid(axes: str, movie: Movie) -> dict[str, Any]:
     return {
         "multiscales": [
             {
-                "name": "tracks" if "c" not in axes else "movie",
+                "name": name,
                 "axes": described,
                 "datasets": [{"path": "0", "coordinateTransformations": transforms}],
             }
@@ -42,12 +43,46 @@ def _pyramid(axes: str, movie: Movie) -> dict[str, Any]:
     }
 
 
-def write(path: Path, lineage: Lineage, movie: Movie) -> None:
-    def group(name: str, about: dict[str, Any]) -> zarr.Group:
-        return zarr.create_group(path / name, attributes={"ome": {"version": "0.5"} | about})
-
+def write_array(
+    path: Path, axes: str, read: Callable[[int], np.ndarray], movie: Movie, whole: bool = False
+) -> None:
+    """The tracked part of each frame that `read` gives. In a `whole` array it lies where it does in
+    the movie, and the rest takes no room."""
+    window, first = movie.window, movie.cropped(read(movie.window.first))
     chunk = [min(side, 2048) for side in movie.shape]
     depth = int(np.clip(CHUNK_PIXELS // np.prod(chunk), 1, movie.count))
+    start, *corner = (window.first, *window.origin) if whole else [0] * (1 + len(chunk))
+    channels = first.shape[: "c" in axes]
+    array: Any = zarr.create_array(
+        path,
+        shape=(
+            movie.length if whole else movie.count,
+            *channels,
+            *(window.whole if whole else movie.shape),
+        ),
+        dtype=first.dtype,
+        chunks=(depth, *[1] * len(channels), *chunk),
+        dimension_names=list(axes),
+        compressors=BloscCodec(
+            cname="lz4", clevel=3, shuffle="shuffle" if first.itemsize > 2 else "bitshuffle"
+        ),
+    )
+    box = [slice(low, low + side) for low, side in zip(corner, movie.shape, strict=True)]
+    for t in range(0, movie.count, depth):
+        frames = range(window.first + t, window.first + min(t + depth, movie.count))
+        block = np.stack([movie.cropped(read(frame)) for frame in frames])
+        array[start + t : start + t + len(block), ..., *box] = block
+
+
+def track_labels(lineage: Lineage) -> Callable[[int], np.ndarray]:
+    ids = lineage.cells["track"].astype(np.uint32)
+    return lambda frame: lineage.labels(frame, ids)
+
+
+def write(path: Path, lineage: Lineage, movie: Movie) -> None:
+    def group(name: str, about: dict[str, Any]) -> None:
+        zarr.create_group(path / name, attributes={"ome": {"version": "0.5"} | about})
+
     first = movie.cropped(movie.planes(movie.window.first))
     ends = [
         (float(np.nanmin(p)), float(np.nanmax(p))) if np.isfinite(p).any() else (0.0, 1.0)
@@ -61,29 +96,13 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
         }
         for c, (name, (low, high)) in enumerate(zip(movie.channels, ends, strict=True))
     ]
-    image = group("", _pyramid("tcyx", movie) | {"omero": {"channels": channels}}).create_array(
-        "0",
-        shape=(movie.count, len(first), *movie.shape),
-        dtype=first.dtype,
-        chunks=(depth, 1, *chunk),
-        dimension_names=list("tcyx"),
-        compressors=BloscCodec(cname="lz4", clevel=3, shuffle="bitshuffle"),
-    )
+    # A lone channel has no axis, so that the image has the labels' shape.
+    several = len(channels) > 1
+    axes = "tcyx" if several else "tyx"
+    group("", _pyramid("movie", axes, movie) | {"omero": {"channels": channels}})
+    write_array(path / "0", axes, lambda t: movie.planes(t)[slice(None) if several else 0], movie)
     group("labels", {"labels": ["tracks"]})
-    labels = group(
-        LABELS, _pyramid("tyx", movie) | {"image-label": {"source": {"image": "../../"}}}
-    ).create_array(
-        "0",
-        shape=(movie.count, *movie.shape),
-        dtype="u4",
-        chunks=(depth, *chunk),
-        dimension_names=list("tyx"),
-        compressors=BloscCodec(cname="lz4", clevel=3, shuffle="shuffle"),
+    group(
+        LABELS, _pyramid("tracks", "tyx", movie) | {"image-label": {"source": {"image": "../../"}}}
     )
-    ids = lineage.cells["track"].astype(np.uint32)
-    for start in range(0, movie.count, depth):
-        frames = lineage.frames[start : start + depth].tolist()
-        image[start : start + depth] = np.stack([movie.cropped(movie.planes(t)) for t in frames])
-        labels[start : start + depth] = np.stack(
-            [movie.cropped(lineage.labels(t, ids)) for t in frames]
-        )
+    write_array(path / LABELS / "0", "tyx", track_labels(lineage), movie)

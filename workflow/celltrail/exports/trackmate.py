@@ -7,6 +7,7 @@ import numpy as np
 
 from celltrail.core.lineage import Lineage
 from celltrail.core.outlines import polygons
+from celltrail.exports import imagej
 from celltrail.io.readers.movie import Movie
 
 FEATURES = {
@@ -42,6 +43,14 @@ def _declarations() -> str:
 
 
 def write(path: Path, lineage: Lineage, movie: Movie) -> None:
+    """With an image of the same name beside it, unless the movie's own file will do."""
+    if imagej.opens_rightly(movie):
+        image = Path(movie.where).resolve()
+        folder, length = f"{image.parent}/", movie.length
+    else:
+        imagej.write(image := path.with_suffix(".tif"), movie)
+        folder, length = "", movie.window.first + movie.count  # no folder means that of the XML
+    times = np.arange(movie.length) if movie.times is None else movie.times
     cells, size, interval = lineage.cells, movie.pixel_size or 1.0, movie.frame_interval or 1.0
     space, time = (
         "micron" if movie.pixel_size else "pixel",
@@ -66,7 +75,7 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
                 corners = ((outline - (x, y)) * size).ravel().tolist()
                 file.write(
                     f'<Spot ID="{row}" name="track {track}" QUALITY="{quality:.3f}" POSITION_X="{x * size:.7g}" '
-                    f'POSITION_Y="{y * size:.7g}" POSITION_Z="0.0" POSITION_T="{t * interval:.10g}" FRAME="{t}" '
+                    f'POSITION_Y="{y * size:.7g}" POSITION_Z="0.0" POSITION_T="{times[t]:.10g}" FRAME="{t}" '
                     f'RADIUS="{(area / np.pi) ** 0.5 * size:.5g}" VISIBILITY="1" AREA="{area * size**2:.7g}" CELLTRAIL_TRACK="{track}" '
                     f'ROI_N_POINTS="{len(outline)}">{("%.4g " * len(corners) % tuple(corners))[:-1]}</Spot>\n'
                 )
@@ -93,12 +102,11 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
             file.write("</Track>\n")
         file.write("</AllTracks>\n<FilteredTracks>\n")
         file.writelines(f'<TrackID TRACK_ID="{root}"/>\n' for root in roots.tolist())
-        image = Path(movie.where).resolve()
         file.write(
-            f"</FilteredTracks>\n</Model>\n<Settings>\n<ImageData filename={quoteattr(image.name)} folder={quoteattr(f'{image.parent}/')} "
-            f'width="{width}" height="{height}" nslices="1" nframes="{movie.length}" pixelwidth="{size}" pixelheight="{size}" '
+            f"</FilteredTracks>\n</Model>\n<Settings>\n<ImageData filename={quoteattr(image.name)} folder={quoteattr(folder)} "
+            f'width="{width}" height="{height}" nslices="1" nframes="{length}" pixelwidth="{size}" pixelheight="{size}" '
             f'voxeldepth="1.0" timeinterval="{interval}"/>\n<BasicSettings xstart="0" xend="{width - 1}" ystart="0" '
-            f'yend="{height - 1}" zstart="0" zend="0" tstart="0" tend="{movie.length - 1}"/>\n'
+            f'yend="{height - 1}" zstart="0" zend="0" tstart="0" tend="{length - 1}"/>\n'
             '<InitialSpotFilter feature="QUALITY" value="0.0" isabove="true"/>\n<SpotFilterCollection/>\n<TrackFilterCollection/>\n'
             '</Settings>\n<GUIState state="ConfigureViews"/>\n</TrackMate>\n'
         )

@@ -1,10 +1,13 @@
 """The corrections file: a table that names cells by frame and position."""
 
+import csv
+import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from celltrail.core.corrections import ACTIONS, LINK_ACTIONS, MASK_ACTIONS, Correction
 from celltrail.core.errors import InputError
-from celltrail.io.sheet import keyword, number, read_rows, unknown
+from celltrail.io.sheet import WORKBOOKS, keyword, number, read_rows, unknown
 
 PLACES = (("frame", "y", "x"), ("frame2", "y2", "x2"), ("frame3", "y3", "x3"))
 COLUMNS = ("action", *(name for place in PLACES for name in place))
@@ -47,3 +50,19 @@ def read_corrections(path: str | Path) -> list[Correction]:
     if faults:
         raise InputError("\n".join(faults))
     return lines
+
+
+def write_corrections(path: Path, lines: Iterable[Correction]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = (
+            [line.action, *(f"{v:g}" for place in line.places for v in place)] for line in lines
+        )
+        csv.writer(file).writerows([COLUMNS, *rows])
+
+
+def copy_corrections(source: Path, target: Path) -> None:
+    """As text."""
+    if source.suffix.lower() in WORKBOOKS:
+        write_corrections(target, read_corrections(source))
+    else:
+        shutil.copyfile(source, target)

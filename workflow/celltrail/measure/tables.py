@@ -10,14 +10,14 @@ from celltrail.core.table import Table, stack
 from celltrail.io.readers.movie import Movie
 
 
-def steps(lineage: Lineage) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell, the pixels and the frames since its track's cell before; NaN for a first."""
+def steps(lineage: Lineage, times: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell, the pixels and the frames since its track's cell before; NaN for a first.
+    With each frame's `times`, those in place of frames."""
     cells = lineage.cells
     before, _ = same_track(cells["source"])
     moved = np.linalg.norm(cells["centre"] - cells["centre"][before], axis=1)
-    return np.where(before >= 0, moved, np.nan), np.where(
-        before >= 0, cells["frame"] - cells["frame"][before], np.nan
-    )
+    when = cells["frame"] if times is None else times[cells["frame"]]
+    return np.where(before >= 0, moved, np.nan), np.where(before >= 0, when - when[before], np.nan)
 
 
 def _intensities(lineage: Lineage, movie: Movie) -> Iterator[Table]:
@@ -42,13 +42,8 @@ def _intensities(lineage: Lineage, movie: Movie) -> Iterator[Table]:
         yield table
 
 
-def _calibrated(table: Table, movie: Movie, lengths: tuple[str, ...], speed: str) -> Table:
-    size, interval, found = movie.pixel_size, movie.frame_interval, Table()
-    if size:
-        found |= {f"{name}_um": table[name] * size for name in lengths}
-    if size and interval:
-        found[f"{speed}_um_per_s"] = table[speed] * size / interval
-    return found
+def _in_micrometres(table: Table, movie: Movie, *lengths: str) -> Table:
+    return {f"{name}_um": table[name] * movie.pixel_size for name in lengths if movie.pixel_size}
 
 
 def cell_table(lineage: Lineage, movie: Movie) -> Table:
@@ -72,11 +67,13 @@ def cell_table(lineage: Lineage, movie: Movie) -> Table:
         "filled": cells["filled"],
         "confidence": cells["confidence"],
     }
-    if movie.frame_interval:
-        table["time_s"] = cells["frame"] * movie.frame_interval
+    if movie.times is not None:
+        table["time_s"] = movie.times[cells["frame"]]
     if movie.pixel_size:
         table["area_um2"] = cells["area"] * movie.pixel_size**2
-    table |= _calibrated(table, movie, ("y", "x", "major_axis", "minor_axis"), "speed")
+    table |= _in_micrometres(table, movie, "y", "x", "major_axis", "minor_axis")
+    if movie.pixel_size and movie.times is not None:
+        table["speed_um_per_s"] = moved * movie.pixel_size / steps(lineage, movie.times)[1]
     if not movie.drawn:
         table |= stack(list(_intensities(lineage, movie)))
     order = np.lexsort((cells["track"], cells["frame"]))
@@ -108,11 +105,19 @@ def track_table(lineage: Lineage, movie: Movie) -> Table:
         "mean_speed": path / np.where(span > 0, span, np.nan),
         "mean_area": np.bincount(row, cells["area"], count) / np.bincount(row, minlength=count),
     }
-    if movie.frame_interval:
+    if (times := movie.times) is not None:
+        start, end = times[tracks["start"]], times[tracks["end"]]
+        divides = times[np.minimum(tracks["end"] + 1, len(times) - 1)]
         table |= {
-            f"{name}_s": table[name] * movie.frame_interval
-            for name in ("start", "end", "cycle_time")
+            "start_s": start,
+            "end_s": end,
+            "cycle_time_s": np.where(whole, divides - start, np.nan),
         }
     if movie.pixel_size:
         table["mean_area_um2"] = table["mean_area"] * movie.pixel_size**2
-    return table | _calibrated(table, movie, ("path_length", "displacement"), "mean_speed")
+    table |= _in_micrometres(table, movie, "path_length", "displacement")
+    if movie.pixel_size and times is not None:
+        table["mean_speed_um_per_s"] = table["path_length_um"] / np.where(
+            span > 0, end - start, np.nan
+        )
+    return table

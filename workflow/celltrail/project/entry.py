@@ -7,18 +7,19 @@ from typing import Any
 from celltrail.core.params import TileParams
 from celltrail.stages import tile
 
-READING = ("position", "axes", "channel", "frames", "crop", "drawn")
+READING = ("position", "names", "axes", "channel", "frames", "crop", "drawn")
 
 
 @dataclass
 class Entry:
     fields: dict[str, Any]  # as in the config, with a name
-    header: dict[str, Any]  # see `Headers.of`
+    header: dict[str, Any]  # see `headers.Header`
     sections: dict[str, dict[str, Any]]
     marks: dict[str, str]  # a fingerprint for each of its files
+    is_trial: bool = False  # of a part of a movie whose result is beside it
 
     def file(self, key: str) -> dict[str, str] | None:
-        """A path with its fingerprint: as a rule's parameter, it reruns the job if the file changes."""
+        """A path with its fingerprint: in a task, it reruns the job if the file changes."""
         return (
             {"path": self.fields[key], "mark": self.marks.get(key, "")}
             if key in self.fields
@@ -29,9 +30,8 @@ class Entry:
     def source(self) -> dict[str, Any]:
         """The movie's file and how to read it."""
         options = {key: self.fields[key] for key in READING if key in self.fields}
-        return (self.file("path") or {}) | {
-            "options": options | {"position": self.header["position"]}
-        }
+        options["position"] = self.header["position"] or None
+        return {"path": self.fields["path"], "mark": self.header["mark"], "options": options}
 
     @property
     def units(self) -> dict[str, float | None]:

@@ -1,63 +1,142 @@
 """What the files' headers say, cached: the workflow is parsed again by every cluster job."""
 
+import hashlib
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from celltrail.core.errors import InputError, reading
+from celltrail.io import formats
 from celltrail.project.entry import READING
+from celltrail.project.fingerprint import content, fingerprint, hashed
+
+if TYPE_CHECKING:
+    from celltrail.io.readers.raw import RawArray
+
+Header = dict[str, Any]
+"""Of one position: its name (`position`), whether its file has `others`, its frames' `count` and `shape`,
+any `fault`, and `remarks` on its files' names. `mark` changes with its files, and `sample` with its pixels
+alone. `files` are those of a set, if it is in one."""
+CACHE = "headers.json"
+UNKNOWN: Header = {
+    "position": "",
+    "others": False,
+    "count": 1,
+    "shape": [1, 1],
+    "mark": "",
+    "sample": "",
+}
 
 
-def _read(path: str, options: dict[str, Any], masks: str | None) -> list[dict[str, Any]]:
+def _position(
+    path: str,
+    name: str,
+    source: "Callable[[], RawArray]",
+    options: dict[str, Any],
+    masks: str | None,
+) -> Header:
     from celltrail.io.readers.labels import Labels
-    from celltrail.io.readers.movie import Movie, positions
+    from celltrail.io.readers.movie import Movie
 
-    options, headers = dict(options), list[dict[str, Any]]()
+    with reading(path):
+        movie = Movie(source(), path, **options)
+        movie.source.verify()
+    if masks:
+        labels = Labels.open(masks, movie)
+        labels(min(labels.frames, default=0))
+    files, middle = movie.source.files, movie.stored(movie.length // 2, slice(1))
+    return {
+        "count": movie.count,
+        "shape": movie.shape,
+        "mark": hashed(name, fingerprint(*files)),
+        "sample": hashed(movie.length, hashlib.sha256(middle.tobytes()).hexdigest()),
+        "remarks": [note for note in movie.notes if "`names`" in note],
+        "files": list(map(str, files)) if movie.source.in_set and os.path.isfile(path) else [],
+    }
+
+
+def _read(path: str, options: dict[str, Any], masks: str | None) -> list[Header]:
+    from celltrail.io.readers.positions import chosen, label_folder, positions
+
+    options, headers = dict(options), []
+    names, only = options.pop("names", None), options.pop("position", None)
     try:
-        sources = list(enumerate(positions(path, options.get("drawn", False))))
-        if (only := options.pop("position", None)) is not None:
-            sources = [(only, Movie.open(path, only, **options).source)]
-        for position, source in sources:
-            movie = Movie(source, path, **options)
-            if not headers:
-                with reading(path):
-                    source.verify()
-            if masks:
-                labels = Labels.open(masks, movie)
-                labels(min(labels.frames, default=0))
-            suffix = f"_{source.name or f'p{position}'}" * (len(sources) > 1)
-            headers.append(
-                {"position": position, "suffix": suffix, "count": movie.count, "shape": movie.shape}
+        found = positions(path, names, options.get("drawn", False))
+        others = len(found) > 1
+        found = found if only is None else [found[chosen(found, only, path)]]
+        shared = masks and len(found) > 1 and not options.get("drawn")
+        if shared and masks and len(positions(label_folder(masks), drawn=True)) == 1:
+            raise InputError(
+                f"{masks} has masks for one movie, and {path} has {len(found)}. Choose one with `position`."
             )
     except InputError as error:
-        return [{"position": 0, "suffix": "", "count": 1, "shape": [1, 1], "fault": str(error)}]
+        return [UNKNOWN | {"fault": str(error)}]
+    for name, source in found:
+        header = UNKNOWN | {"position": name * others, "others": others}
+        try:
+            headers.append(header | _position(path, name * others, source, options, masks))
+        except InputError as error:
+            headers.append(header | {"fault": str(error)})
     return headers
 
 
-class Headers:
-    def __init__(self, file: Path, version: str) -> None:
-        self.file, self.version = file, version
-        self.used: dict[str, list[dict[str, Any]]] = {}
-        self.known: dict[str, list[dict[str, Any]]] = {}
-        with suppress(OSError, ValueError):
-            self.known = json.loads(file.read_text())
+def _holds_frames(pattern: str) -> bool:
+    from celltrail.io.readers.folder import Layout
 
-    def of(self, movie: dict[str, Any], marks: dict[str, str]) -> list[dict[str, Any]]:
-        """For each position: position, suffix (for its name), count, shape, and any fault."""
+    try:
+        with reading(pattern):
+            return Layout.of(Path(pattern)).has_frames
+    except InputError:
+        return False
+
+
+class Headers:
+    def __init__(self, work: Path, version: str) -> None:
+        self.file, self.version = work / CACHE, version
+        self.used: dict[str, Any] = {}
+        self.known: dict[str, Any] = {}
+        with suppress(OSError, ValueError):
+            self.known = json.loads(self.file.read_text())
+
+    def _cached(
+        self, key: list[Any], compute: Callable[[], Any], valid: Callable[[Any], bool]
+    ) -> Any:
+        name = hashed(self.version, key)
+        found = self.used.get(name, self.known.get(name))
+        self.used[name] = found if found is not None and valid(found) else compute()
+        return self.used[name]
+
+    def of(self, movie: dict[str, Any], marks: dict[str, str]) -> list[Header]:
         path, masks = movie["path"], movie.get("masks")
         options = {key: movie[key] for key in READING if key in movie}
-        key = json.dumps([self.version, path, options, marks["path"], marks.get("masks")])
-        cached = self.known.get(key)
-        # A fault may be cured without touching the file, by installing a reader or by permissions.
-        self.used[key] = (
-            cached if cached and "fault" not in cached[0] else _read(path, options, masks)
-        )
-        return self.used[key]
+
+        def valid(headers: list[Header]) -> bool:
+            # A fault may be cured without touching the file, by installing a reader or by permissions.
+            return not any(
+                "fault" in h
+                or (h["files"] and h["mark"] != hashed(h["position"], fingerprint(*h["files"])))
+                for h in headers
+            )
+
+        key = [os.path.abspath(path), options, marks["path"], marks.get("masks")]
+        return self._cached(key, lambda: _read(path, options, masks), valid)
+
+    def holds_frames(self, pattern: str, matches: list[str]) -> bool:
+        """Whether a pattern's matches are the frames of movies, and not movies themselves."""
+        if len(matches) < 2 or not all(match.lower().endswith(formats.IMAGES) for match in matches):
+            return False
+        key = ["frames", os.path.abspath(pattern), fingerprint(pattern)]
+        return self._cached(key, lambda: _holds_frames(pattern), lambda _: True)
+
+    def content(self, path: str) -> str:
+        key = ["content", os.path.abspath(path), fingerprint(path)]
+        return self._cached(key, lambda: content(path), lambda _: True)
 
     def save(self) -> None:
-        if self.used != self.known:
+        if self.used != self.known or not self.file.exists():
             with suppress(OSError):
                 self.file.parent.mkdir(parents=True, exist_ok=True)
                 partial = self.file.with_suffix(f".{os.getpid()}")

@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import json
 import os
 import resource
 import sys
@@ -10,11 +11,14 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from celltrail.core.errors import InputError
 from celltrail.core.params import StageParams
-from celltrail.project.lock import hold
+from celltrail.project.fingerprint import hashed
+from celltrail.project.lock import hold, locked
+from celltrail.project.record import RECEIPTS, Record
 
 if TYPE_CHECKING:
     from celltrail.io.readers.movie import Movie
@@ -27,6 +31,9 @@ THREAD_LIMITS = (
     "MKL_NUM_THREADS",
     "OPENCV_FOR_THREADS_NUM",
 )
+KEY = ".key"
+"""The file in a store that says what it was made from."""
+MADE, CORRECTIONS, FIGURES = "record.json", "corrections.csv", f"{RECEIPTS}/figures"
 BY_COMMAND = "CELLTRAIL_COMMAND"
 """In the environment where the command runs the workflow, and gives the verdicts itself."""
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
@@ -34,15 +41,20 @@ ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": 
 faults their pages in again for the next."""
 
 
-def tell(message: str) -> None:
-    """To the user's screen, over any progress bar, as well as to the job's log."""
+def say(message: str) -> None:
+    """To the user's screen, over any progress bar."""
     print("\r\033[K" * sys.stderr.isatty() + f"celltrail: {message}", file=sys.stderr, flush=True)
+
+
+def tell(message: str) -> None:
+    """As well as to the job's log."""
+    say(message)
     print(message)
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[Any]:
-    """Gives the job's params. Output goes to its log; a failure's cause also goes to the screen.
+    """Gives the job's task. Output goes to its log; a failure's cause also goes to the screen.
 
     The process ends with the block: unloading torch and numba would take longer than some jobs.
     """
@@ -56,12 +68,16 @@ def job(snakemake: Any) -> Iterator[Any]:
         # The same job of a run that was killed may still be going.
         hold(log.with_suffix(".lock"), wait=True)
         print("started", flush=True)
-        yield snakemake.params
+        yield (task := SimpleNamespace(**snakemake.params.task))
+        if "folder" not in vars(task):
+            Path(snakemake.output[0], KEY).write_text(task.key)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         print(
             f"done in {time.monotonic() - began:.2f} s, {peak >> (20 if sys.platform == 'darwin' else 10)} MB"
         )
         status = 0
+    except KeyboardInterrupt:
+        print("stopped")
     except InputError as error:
         tell(f"{who}{error}")
     except Exception as error:
@@ -76,6 +92,44 @@ def job(snakemake: Any) -> Iterator[Any]:
         os._exit(status)
 
 
+def _take_corrections(record: Record, given: dict[str, str] | None) -> None:
+    own = record.folder / CORRECTIONS
+    if given is None:
+        record.keep([CORRECTIONS])
+    elif not (own.exists() and own.samefile(given["path"])) and (
+        record.key("corrections") != given["mark"]
+    ):
+        from celltrail.io.corrections import copy_corrections
+
+        with record.publishing("corrections", given["mark"], [CORRECTIONS], True) as staging:
+            copy_corrections(Path(given["path"]), staging / CORRECTIONS)
+
+
+def _settle(record: Record, result: dict[str, Any]) -> None:
+    """The first new file of a result is about to appear, so what is stale beside it goes."""
+    with locked(record.folder / RECEIPTS / "settling"):
+        record.sweep(result["keys"])
+        (above := Record(record.folder.parent)).sweep(result["pooled"])
+        _take_corrections(record, result["corrections"])
+        if record.key("record") != (key := hashed(result["made"])):
+            with record.publishing("record", key, [MADE]) as staging:
+                (staging / MADE).write_text(json.dumps(result["made"], indent=1))
+    if told := above.told():
+        tell(told)
+
+
+@contextmanager
+def publishing(task: SimpleNamespace, keep_former: bool = False) -> Iterator[Path]:
+    """A folder for a job to write its `paths` in. They then take their place among the results."""
+    record = Record(Path(task.folder))
+    with record.publishing(task.name, task.key, task.paths, keep_former) as staging:
+        yield staging
+        if "result" in vars(task):
+            _settle(record, task.result)
+    if told := record.told():
+        tell(told)
+
+
 def open_movie(source: dict[str, Any], units: dict[str, Any] | None = None) -> "Movie":
     from celltrail.io.readers.movie import Movie
 
@@ -83,12 +137,12 @@ def open_movie(source: dict[str, Any], units: dict[str, Any] | None = None) -> "
 
 
 def open_run(snakemake: Any, stage: str) -> "Run":
-    """The movie's run as a job sees it: with the inputs among its `params`, and with the stages
+    """The movie's run as a job sees it: with the inputs that its task has, and with the stages
     before `stage` read from work/."""
     from celltrail.io.corrections import read_corrections
     from celltrail.pipeline.run import ORDER, Run
 
-    params = dict(snakemake.params.items())
+    params = snakemake.params.task
     inputs = {key: params[key] for key in ("diameter", "border") if key in params}
     if "model" in params:
         inputs["model"] = params["model"]["path"]

@@ -1,5 +1,7 @@
 """Locks that the system drops when their process dies, however it dies."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -8,9 +10,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from celltrail.core.errors import InputError
 
 
-@cache
-def hold(file: Path, wait: bool) -> BaseFileLock:
-    """Until this process ends. Raises `Timeout` if another has it and `wait` is off."""
+def _taken(file: Path, wait: bool) -> BaseFileLock:
     lock = FileLock(file, blocking=wait, thread_local=False, fallback_to_soft=False)
     try:
         lock.acquire()
@@ -19,6 +19,21 @@ def hold(file: Path, wait: bool) -> BaseFileLock:
     except OSError:
         pass  # some cluster disks have no locks
     return lock
+
+
+@cache
+def hold(file: Path, wait: bool) -> BaseFileLock:
+    """Until this process ends. Raises `Timeout` if another has it and `wait` is off."""
+    return _taken(file, wait)
+
+
+@contextmanager
+def locked(file: Path) -> Iterator[None]:
+    lock = _taken(file, True)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def acquire(folder: Path) -> None:

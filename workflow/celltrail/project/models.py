@@ -1,6 +1,5 @@
 """The models that a config can name: those it trains, those shipped, and files."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,13 @@ from celltrail.io.paths import protect
 from celltrail.io.sheet import unknown
 from celltrail.network.model import DEFAULT, shipped
 from celltrail.project.entry import Entry
+from celltrail.project.fingerprint import digest, hashed
+from celltrail.project.headers import Headers
+from celltrail.project.record import Record
 from celltrail.project.settings import SECTION_MODELS, section
+
+SUFFIXES = (".safetensors", ".json", ".html")
+"""Of a trained model's weights, scores and loss curve."""
 
 
 def _taught(entry: Entry) -> dict[str, Any]:
@@ -33,8 +38,11 @@ def _check_new_network(spec: dict[str, Any], where: str) -> None:
 
 
 class Models:
-    def __init__(self, config: dict[str, Any], folder: Path, movies: Iterable[Entry]) -> None:
-        self.config, self.folder = config, folder
+    def __init__(
+        self, config: dict[str, Any], folder: Path, movies: Iterable[Entry], headers: Headers
+    ) -> None:
+        self.config, self.folder, self._headers = config, folder, headers
+        self.record = Record(folder)
         self.trained: dict[str, dict[str, Any]] = {}
         """By name, what the `train` rule is given."""
         self._movies = {entry.fields["name"]: entry for entry in movies}
@@ -42,8 +50,9 @@ class Models:
         for model in config.get("models", []):
             self.add(model)
 
-    def add(self, model: dict[str, Any]) -> None:
-        """One of the config's `models`."""
+    def add(self, model: dict[str, Any], adopt: bool = True) -> None:
+        """One of the config's `models`. With `adopt`, one that was trained before there were
+        records is taken to be what the config describes."""
         name, where = model["name"], f"Model `{model['name']}`"
         if name in self.trained or name in shipped():
             raise InputError(f"There is already a model named `{name}`. Choose another name.")
@@ -76,7 +85,46 @@ class Models:
             _check_new_network(spec, where)
         elif start not in self.trained:
             protect(name, [("start", str(self.weights(start)))], [self._output(name)])
-        self.trained[name] = spec
+        paths = [name + suffix for suffix in SUFFIXES]
+        spec |= {"name": name, "folder": str(self.folder), "paths": paths}
+        self.trained[name] = spec | {"key": self._key(model, entries, start)}
+        if not self.record.read(name) and all((self.folder / path).exists() for path in paths[:2]):
+            files = {paths[0]: digest(self._output(name))}
+            key = self.trained[name]["key"] if adopt else None
+            self.record.write(name, {"key": key, "paths": paths[:1], "files": files})
+
+    def _key(self, model: dict[str, Any], entries: list[Entry], start: str | None) -> str:
+        """Of the labels and of what the user has set. Defaults, code and shipped weights change
+        with a release, and paths and dates with a copy; none of those asks for a new model."""
+        taught = [
+            [entry.header["sample"], entry.source["options"]]
+            + [entry.fields.get(key) for key in ("diameter", "border")]
+            + [
+                self._headers.content(entry.fields[key]) if key in entry.marks else None
+                for key in ("labels", "truth", "masks")
+            ]
+            for entry in entries
+        ]
+        settings = [self.config.get(name) or {} for name in ("train", "network", "preprocess")]
+        chosen = [
+            {
+                key: value
+                for key, value in own.items()
+                if key not in ("name", "movies", "start", "device")
+            }
+            for own in (model, *settings)
+        ]
+        begun = start if start is None or start in shipped() else self.param(start)["mark"]
+        return hashed(taught, chosen, model.get("preset", self.config["preset"]), begun)
+
+    def is_stale(self, name: str) -> bool:
+        fresh = self.record.read(name).get("key") == self.trained[name]["key"]
+        return not (fresh and self._output(name).exists())
+
+    def curves(self) -> list[Path]:
+        """Of the models that are trained already."""
+        pages = (self.folder / f"{name}.html" for name in self.trained if not self.is_stale(name))
+        return [page for page in pages if page.exists()]
 
     def _output(self, name: str) -> Path:
         return self.folder / f"{name}.safetensors"
@@ -94,13 +142,18 @@ class Models:
         return path
 
     def param(self, name: str | None) -> dict[str, str]:
-        """As a rule's parameter. A model trained here needs no mark, being that rule's input."""
+        """For a task. A model that is trained here goes by its key, unless its file was exchanged."""
         name = name or DEFAULT
         path = self.weights(name)
-        if name in self.trained:
-            return {"path": str(path), "mark": ""}
         if path not in self._digests:
-            self._digests[path] = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+            to_come = name in self.trained and self.is_stale(name)
+            mark = "" if to_come else digest(path)
+            if name in self.trained and mark in (
+                "",
+                self.record.read(name).get("files", {}).get(path.name),
+            ):
+                mark = self.trained[name]["key"]
+            self._digests[path] = mark
         return {"path": name if name in shipped() else str(path), "mark": self._digests[path]}
 
     def labels(self, name: str | None) -> list[str]:

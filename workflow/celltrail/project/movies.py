@@ -4,19 +4,22 @@ import glob
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from celltrail.core.errors import InputError
 from celltrail.core.params import STAGES
 from celltrail.io import formats
+from celltrail.io.formats import stem
 from celltrail.io.sheet import read_rows
 from celltrail.project.check import checked
 from celltrail.project.settings import MOVIE, SECTION_MODELS, MovieFields
 
 FILES = ("path", "labels", "truth", "masks", "corrections")
-RESERVED = ("work", "models", "report.html", "tracks.csv", "headers.json")
+RESERVED = ("work", "celltrail-work", "models", "kept", "report.html", "tracks.csv", "headers.json")
+NONE = "none"
+"""As `corrections`: takes off those that a result has."""
 COLUMNS = (
     *MovieFields.model_fields,
     *(f"{name}.{key}" for name in STAGES for key in SECTION_MODELS[name].model_fields),
@@ -29,10 +32,11 @@ def folder_name(name: str) -> str:
     return safe + "_" * (safe.lower() in RESERVED)
 
 
-def stem(path: str | Path) -> str:
-    name = os.path.basename(os.path.abspath(path))
-    suffixes = "|".join(map(re.escape, (*formats.IMAGES, *formats.VENDOR, ".zarr")))
-    return re.sub(rf"(\.ome)?({suffixes})$", "", name, flags=re.IGNORECASE)
+def files_of(movie: dict[str, Any]) -> list[str]:
+    """The keys that name files."""
+    return [
+        key for key in FILES if key in movie and (key, movie[key].lower()) != ("corrections", NONE)
+    ]
 
 
 def read_sheet(sheet: Path) -> list[dict[str, Any]]:
@@ -43,7 +47,7 @@ def read_sheet(sheet: Path) -> list[dict[str, Any]]:
             if "." in column:
                 name, key = column.split(".")
                 movie.setdefault(name, {})[key] = text
-            elif column in FILES or (column == "model" and text.endswith(".safetensors")):
+            elif files_of({column: text}) or (column == "model" and text.endswith(".safetensors")):
                 movie[column] = str(sheet.parent / os.path.expanduser(text.replace("\\", "/")))
             else:
                 movie[column] = text
@@ -56,25 +60,34 @@ def read_sheet(sheet: Path) -> list[dict[str, Any]]:
     return movies
 
 
-def expanded(movie: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """A named movie for each match of its path. Every file that it names must exist."""
+def _title(path: str) -> str:
+    """Of a pattern's frames, that of their folder."""
+    while formats.is_pattern(path):
+        path = os.path.dirname(path)
+    return stem(path)
+
+
+def expanded(
+    movie: dict[str, Any], holds_frames: Callable[[str, list[str]], bool]
+) -> Iterator[dict[str, Any]]:
+    """A named movie for each match of its path, unless the matches are frames. Every file that it names must exist."""
     movie = movie | {key: os.path.expanduser(movie[key]) for key in FILES if key in movie}
     if "path" not in movie and "masks" not in movie:
         raise InputError("Each movie needs a `path`, or `masks` to link alone.")
     keys = ["path"] if "path" in movie else ["masks", "path"]
     if "path" not in movie:
         movie = movie | {"path": movie["masks"], "drawn": True}
-    pattern, title = movie["path"], movie.get("name", stem(movie["path"]))
-    is_pattern = glob.has_magic(pattern) and not os.path.exists(pattern)
-    for key in dict.fromkeys([*keys, *FILES]):
-        if key in movie and not (is_pattern and key in keys) and not os.path.exists(movie[key]):
+    pattern, title = movie["path"], movie.get("name") or _title(movie["path"])
+    is_pattern = formats.is_pattern(pattern)
+    for key in dict.fromkeys([*keys, *files_of(movie)]):
+        if not (is_pattern and key in keys) and not os.path.exists(movie[key]):
             raise InputError(f"Movie `{title}`: its `{key}`, {movie[key]}, does not exist.")
-    if not is_pattern:
+    matches = sorted(glob.glob(pattern)) if is_pattern else []
+    if is_pattern and not matches:
+        raise InputError(f"No file matches the pattern {pattern}.")
+    if not is_pattern or "names" in movie or holds_frames(pattern, matches):
         yield movie | {"name": title}
         return
-    matches = sorted(glob.glob(pattern))
-    if not matches:
-        raise InputError(f"No file matches the pattern {pattern}.")
     # Named by the parts that the pattern leaves open, so that a new match renames no other.
     open_parts = [i for i, part in enumerate(Path(pattern).parts) if glob.has_magic(part)]
     for match in matches:

@@ -1,8 +1,8 @@
-"""A checked config, as the questions that the workflow's rules ask of it."""
+"""A checked config: its movies and models, and where their results go."""
 
-import hashlib
-import json
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,48 +12,22 @@ from celltrail.core.params import STAGES
 from celltrail.io.paths import protect
 from celltrail.project import movies
 from celltrail.project.check import checked
-from celltrail.project.entry import READING, Entry
+from celltrail.project.entry import Entry
 from celltrail.project.fingerprint import fingerprint
-from celltrail.project.headers import Headers
+from celltrail.project.folders import by_folder, pooled_name
+from celltrail.project.headers import UNKNOWN, Headers
 from celltrail.project.models import Models
+from celltrail.project.record import Record
 from celltrail.project.settings import CONFIG, OUTPUTS, RunFields, section
 from celltrail.project.versions import version
 
 SUMMARY = "summary.json"
+POOLED = {"pool": ("tables", "tracks.csv"), "overview": ("report", "report.html")}
+"""The files for all movies: the output that each gathers, and its name."""
 DEMO = {"name": "demo", "group": "simulated", "pixel_size": 0.65, "frame_interval": 1200.0}
-DEMO_HEADER = {"position": 0, "suffix": "", "count": 48, "shape": [400, 560]}
-
-
-Listed = tuple[dict[str, Any], dict[str, Any], dict[str, str]]
-"""A movie's fields, header and marks, as in `Entry`."""
-
-
-def _demo(work: Path) -> Listed:
-    made = work / "demo" / "simulated"
-    return DEMO | {"path": str(made / "movie.tif"), "truth": str(made / "truth")}, DEMO_HEADER, {}
-
-
-def _listed(rows: list[dict[str, Any]] | str, headers: Headers) -> Iterator[Listed]:
-    """A movie for each position in each file that the rows, or their sheet, name."""
-    rows = movies.read_sheet(Path(rows).expanduser()) if isinstance(rows, str) else rows
-    for movie in [movie for row in rows for movie in movies.expanded(row)]:
-        marks = {key: fingerprint(movie[key]) for key in movies.FILES if key in movie}
-        for header in headers.of(movie, marks):
-            yield movie | {"name": movie["name"] + header["suffix"]}, header, marks
-
-
-def _by_folder(found: Iterable[Listed], config: dict[str, Any]) -> dict[str, Entry]:
-    entries, named = {}, dict[str, dict[str, Any]]()
-    for movie, header, marks in found:
-        folder = movies.folder_name(movie["name"])
-        # Letter case does not tell folders apart on every system.
-        if (other := named.setdefault(folder.casefold(), movie)) is not movie:
-            raise InputError(
-                f"Two movies have the name `{folder}`: {other['path']} and {movie['path']}. Give each its own `name`."
-            )
-        sections = {name: section(name, config, movie) for name in STAGES}
-        entries[folder] = Entry(movie, header, sections, marks)
-    return entries
+DEMO_SIZE = {"count": 48, "shape": [400, 560]}
+IN_CONFIG, IN_DEMO = "config", "demo"
+"""In place of the sheet that a movie was listed in."""
 
 
 class Project:
@@ -65,39 +39,65 @@ class Project:
         self.results = results or Path(self.config["results"])
         self.work = work or Path(self.config["work"])
         self.is_demo = not self.config.get("movies")
-        headers = Headers(self.work / "headers.json", version("project.headers"))
-        found = [_demo(self.work)] if self.is_demo else _listed(self.config["movies"], headers)
-        self.movies = _by_folder(found, self.config)
-        self.models = Models(self.config, self.results / "models", self.movies.values())
+        headers = Headers(self.work, version("project.headers"))
+        entries = [(self._demo(), False)] if self.is_demo else list(self._listed(headers))
+        self.movies = by_folder(entries, self.results)
+        self.models = Models(self.config, self.results / "models", self.movies.values(), headers)
         for folder, entry in self.movies.items():
             self.models.weights(entry.fields.get("model"))  # it must exist
             if not self.is_demo:
                 self._protect_inputs(folder, entry)
         headers.save()
 
+    def _entry(self, movie: dict[str, Any], header: dict[str, Any], marks: dict[str, str]) -> Entry:
+        sections = {name: section(name, self.config, movie) for name in STAGES}
+        return Entry(movie, header, sections, marks)
+
+    def _demo(self) -> Entry:
+        made, mark = self.work / "demo" / "simulated", version("training.simulate.export")
+        files = {"path": str(made / "movie.tif"), "truth": str(made / "truth")}
+        header = UNKNOWN | DEMO_SIZE | {"mark": mark, "sample": IN_DEMO}
+        return self._entry(DEMO | files | {"listed_in": IN_DEMO}, header, {})
+
+    def _listed(self, headers: Headers) -> Iterator[tuple[Entry, bool]]:
+        """A movie for each position in each file that the config, or its sheet, names; and whether
+        the command may choose its name."""
+        rows = self.config["movies"]
+        rows = movies.read_sheet(Path(rows).expanduser()) if isinstance(rows, str) else rows
+        matches = [list(movies.expanded(row, headers.holds_frames)) for row in rows]
+        paths = {os.path.realpath(movie["path"]) for movie in chain(*matches)}
+        for row, matched in zip(rows, matches, strict=True):
+            found = []
+            for movie in matched:
+                marks = {key: fingerprint(movie[key]) for key in movies.files_of(movie)}
+                for header in headers.of(movie, marks):
+                    begins = (header.get("files") or [None])[0]
+                    if begins in paths and begins != os.path.realpath(movie["path"]):
+                        continue  # this file only continues another
+                    suffix = f"_{header['position']}" * (
+                        header["others"] and "position" not in movie
+                    )
+                    found.append(
+                        self._entry(movie | {"name": movie["name"] + suffix}, header, marks)
+                    )
+            own = [key for key in movies.files_of(row) if key != "path"]
+            own = [key for key in own if key != "masks" or ("path" in row and len(matched) > 1)]
+            if len(found) > 1 and own:
+                raise InputError(
+                    f"`{own[0]}` belongs to one movie, and {row.get('path') or row['masks']} is {len(found)}. "
+                    "Choose one with `position`, or give each a row in a sheet."
+                )
+            yield from ((entry, "listed_in" in row and "name" not in row) for entry in found)
+
     def _protect_inputs(self, folder: str, entry: Entry) -> None:
         name = entry.fields["name"]
-        files = [(key, entry.fields[key]) for key in movies.FILES if key in entry.fields]
+        files = [(key, entry.fields[key]) for key in movies.files_of(entry.fields)]
         protect(name, files, [self.work / folder])
         # A movie's results may serve as labels, except for the model that makes them.
         files = [(key, path) for key, path in files if key != "labels"]
         files += [("labels", path) for path in self.models.labels(entry.fields.get("model"))]
         results = [self.results / folder / file for file in chain([SUMMARY], *OUTPUTS.values())]
         protect(name, files, [self.work / folder, *results])
-
-    def recipe(self, folder: str) -> Path:
-        """A file named by a hash of all that a movie's results depend on."""
-        entry = self.movies[folder]
-        fields = {key: value for key, value in entry.fields.items() if key != "group"}
-        parts = [
-            fields,
-            entry.marks,
-            entry.sections,
-            self.models.param(fields.get("model")),
-            version("pipeline.run", "evaluate.verdict"),
-        ]
-        digest = hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
-        return self.results / ".recipes" / folder / digest
 
     def readable(self) -> list[str]:
         return [folder for folder, entry in self.movies.items() if "fault" not in entry.header]
@@ -107,51 +107,37 @@ class Project:
             e.fields["name"]: e.header["fault"] for e in self.movies.values() if "fault" in e.header
         }
 
+    @cached_property
+    def compared(self) -> list[str]:
+        return [folder for folder in self.readable() if not self.movies[folder].is_trial]
+
+    @cached_property
     def captions(self) -> list[dict[str, str]]:
-        """Of the readable movies."""
-        fields = {folder: self.movies[folder].fields for folder in self.readable()}
-        return [
-            {"folder": folder, "name": f["name"], "group": f.get("group", "")}
-            for folder, f in fields.items()
+        """Of the movies to compare: those of earlier runs into this folder, and then these. A movie
+        that was taken out of its sheet or config is left out."""
+        own = [
+            {"folder": folder, "group": "", "listed_in": IN_CONFIG}
+            | {
+                key: value
+                for key, value in self.movies[folder].fields.items()
+                if key in ("name", "group", "listed_in")
+            }
+            for folder in self.compared
         ]
+        lists = {IN_DEMO, *(e.fields.get("listed_in", IN_CONFIG) for e in self.movies.values())}
+        earlier = [
+            caption
+            for caption in Record(self.results).read("movies")
+            if caption["folder"] not in self.movies and caption["listed_in"] not in lists - {""}
+        ]
+        return earlier + own
 
-    def about(self, folder: str) -> dict[str, Any]:
-        """What made a movie's result, for its report."""
-        entry = self.movies[folder]
-        shown = {
-            key: entry.fields[key]
-            for key in ("name", "border", "masks", *READING)
-            if key in entry.fields
+    @cached_property
+    def pooled(self) -> dict[str, Path]:
+        return {
+            name: self.results / pooled_name(self.results, name, file)
+            for name, (_, file) in POOLED.items()
         }
-        return shown | {
-            "model": self.models.param(entry.fields.get("model"))["path"],
-            "parameters": entry.sections,
-        }
-
-    def closing_lines(self) -> Iterator[str]:
-        """Each finished movie's counts and verdict. A remedy is given once."""
-        remedies = set()
-        for folder in self.readable():
-            if (
-                not (file := self.results / folder / SUMMARY).exists()
-                or not self.recipe(folder).exists()
-            ):
-                continue
-            summary = json.loads(file.read_bytes())
-            counts = "{cells:,} cells, {tracks:,} tracks, {divisions:,} divisions".format_map(
-                summary["counts"]
-            )
-            yield f"{self.movies[folder].fields['name']}: {counts}. Verdict: {summary['verdict']}."
-            if summary["counts"]["frames"] > 1 and summary["counts"]["cells"]:
-                yield "  Expect about {tracks:,.0f} wrong tracks and {divisions:,.0f} wrong divisions.".format_map(
-                    summary["expected_wrong"]
-                )
-            for reason in summary["reasons"]:
-                yield f"  {reason['reason']}" + f" {reason['remedy']}" * (
-                    reason["remedy"] not in remedies
-                )
-                remedies.add(reason["remedy"])
-            yield from (f"  {note}" for note in summary["assumed"])
 
     def targets(self) -> list[str]:
         outputs, files = self.config["outputs"], []
@@ -159,9 +145,11 @@ class Project:
             if "fault" in entry.header:
                 files.append(self.work / folder / "readable")
                 continue
-            files += [self.recipe(folder), self.results / folder / SUMMARY]
+            files.append(self.results / folder / SUMMARY)
             wanted = [name for name in outputs if name != "scores" or "truth" in entry.fields]
             files += [self.results / folder / file for name in wanted for file in OUTPUTS[name]]
-        pooled = {"tables": "tracks.csv", "report": "report.html"} if self.readable() else {}
-        files += [self.results / file for name, file in pooled.items() if name in outputs]
-        return list(map(str, files))
+        if self.compared:
+            files += [
+                self.pooled[name] for name, (output, _) in POOLED.items() if output in outputs
+            ]
+        return list(map(str, files + self.models.curves()))

@@ -61,7 +61,12 @@ class MovieFields(Settings):
         "The file's axes, such as TCYX, where it does not say or is wrong."
     )
     channel: Count | str = _optional("To find cells in: a name, or a number from 0.")
-    position: Count = _optional("One position of the file, from 0. By default each is a movie.")
+    position: Count | str = _optional(
+        "One position, by its name or from 0. By default each is a movie."
+    )
+    names: str = _optional(
+        "How to read a folder's file names, such as {well}_s{site}_w{channel}_t{t}.tif."
+    )
     pixel_size: Annotated[float, Gt(0)] = _optional("µm. Overrides the file's.")
     frame_interval: Annotated[float, Gt(0)] = _optional("Seconds. Overrides the file's.")
     frames: Annotated[tuple[Count, ...], Len(2, 2)] = _optional(
@@ -75,7 +80,9 @@ class MovieFields(Settings):
         "Tracking truth in the challenge's layout, to train on and to score against."
     )
     masks: str = _optional("Outlines made elsewhere, to be linked as they are. They need no movie.")
-    corrections: str = _optional("A corrections file, as the report's review makes it.")
+    corrections: str = _optional(
+        "A corrections file. It stays with the result, until this is `none`."
+    )
     preset: Preset = _optional(PRESET)
 
 
@@ -94,7 +101,8 @@ class RunFields(Settings):
     work: Folder = Field(default="work", description="Folder for intermediates; safe to delete.")
 
 
-MOVIE = create_model("movie", __base__=MovieFields, **_sections(STAGES))
+# The command fills in `listed_in`: the movie's sheet, or nothing if it was typed.
+MOVIE = create_model("movie", __base__=MovieFields, listed_in=(str, None), **_sections(STAGES))
 # A model's keys of `train` stand beside its name, not in a section.
 MODEL = create_model(
     "model", __base__=ModelFields, **_sections(["network"]), **_keys(SECTIONS["train"])

@@ -3,15 +3,14 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
 
 import numpy as np
 
 from celltrail.core.errors import InputError
 from celltrail.core.params import MODEL_PREPROCESSING, NetworkParams, PreprocessParams, TrainParams
-from celltrail.io.paths import atomic
 from celltrail.network.model import DEFAULT, Model
-from celltrail.project.jobs import open_movie, tell
+from celltrail.project.jobs import open_movie, publishing, tell
 from celltrail.training.labelled import LabelledMovie
 from celltrail.training.train import Outcome, train
 from celltrail.training.user_linker import teach_linker
@@ -33,11 +32,11 @@ def write_curve(path: str | Path, losses: list[float]) -> None:
     figure = go.Figure(
         curve, {"xaxis_title": "step", "yaxis_title": "loss", "template": "simple_white"}
     )
-    with atomic(path) as partial:
-        figure.write_html(partial, div_id="loss")
+    figure.write_html(path, div_id="loss")
 
 
-def run(spec: dict[str, Any], name: str, checkpoints: Path, outputs: Any, threads: int) -> None:
+def run(task: SimpleNamespace, checkpoints: Path, threads: int) -> None:
+    spec, name = vars(task), task.name
     network = NetworkParams.of(spec["network"])
     start = (
         Model.load(spec["start"]["path"])
@@ -75,8 +74,6 @@ def run(spec: dict[str, Any], name: str, checkpoints: Path, outputs: Any, thread
             "Masks with no movie can teach only the linker, which needs tracks: give `truth`."
         )
 
-    model.save(outputs.model)
-    write_curve(outputs.curve, outcome.losses)
     summary = {
         "before": outcome.before,
         "after": outcome.after,
@@ -86,8 +83,11 @@ def run(spec: dict[str, Any], name: str, checkpoints: Path, outputs: Any, thread
         "partly_outlined_frames": outcome.partly_outlined,
         "losses": np.round(outcome.losses, 4).tolist(),
     }
-    with atomic(outputs.scores) as partial:
-        partial.write_text(json.dumps(summary))
+    with publishing(task, keep_former=True) as folder:
+        weights, scores_file, curve = (folder / path for path in task.paths)
+        model.save(weights)
+        scores_file.write_text(json.dumps(summary))
+        write_curve(curve, outcome.losses)
     scores = ", ".join(
         f"{summary[when]} {when}" for when in ("before", "after") if summary[when] is not None
     )

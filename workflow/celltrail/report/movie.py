@@ -30,12 +30,12 @@ SCRIPTS = ["film.js", "viewer.js", "trees.js", "fixes.js", "review.js", "movie.j
 
 
 def _units(movie: Movie) -> dict[str, tuple[float, str]]:
-    """For each kind of quantity: what to multiply pixels and frames by, and the unit's name."""
+    """For each kind of quantity: what to multiply pixels and seconds, or else frames, by, and the unit's name."""
     length = (movie.pixel_size, "µm") if movie.pixel_size else (1.0, "px")
     time = (1.0, "frames")
     if interval := movie.frame_interval:
         time = next(
-            (interval / s, name)
+            (1 / s, name)
             for s, name in ((3600, "h"), (60, "min"), (1, "s"))
             if s == 1 or interval * movie.count > 3 * s
         )
@@ -56,7 +56,7 @@ def _methods(about: dict[str, Any], diameter: str, corrections: int) -> str:
     )
     joint = about["parameters"]["lineage"]["method"] == "joint"
     return (
-        f"{found} with celltrail {__version__} (model: {Path(about['model']).stem}; cell diameter {diameter}). "
+        f"{found} with celltrail {__version__} (model: {Path(about['model']['path']).stem}; cell diameter {diameter}). "
         + (
             "Links and divisions were scored by a learned model, adapted to the movie, and chosen jointly by belief propagation; "
             f"gaps of up to {about['parameters']['lineage']['max_gap']} frames were bridged."
@@ -74,9 +74,13 @@ def _figures(
 ) -> dict[str, Any]:
     """What the movie's page and the page of all movies both show."""
     cells, units = lineage.cells, _units(movie)
-    speed = np.divide(*steps(lineage)) * units["speed"][0]
+    speed = np.divide(*steps(lineage, movie.times)) * units["speed"][0]
     area = cells["area"] * units["area"][0]
-    cycles, divided = tracks["cycle_time"] * units["time"][0], tracks["fate"] == "divided"
+    cycles, divided = (
+        tracks.get("cycle_time_s", tracks["cycle_time"]) * units["time"][0],
+        tracks["fate"] == "divided",
+    )
+    clock = lineage.frames if movie.times is None else movie.times[lineage.frames]
     by_frame = [cells.rows(t) for t in lineage.frames]
     figures = {
         "Cells per frame": float(np.median([len(rows) for rows in by_frame])),
@@ -92,7 +96,7 @@ def _figures(
         "Tracks with a loose end (%)": round(100 * loose_share(lineage)),
     }
     series = {
-        "time": (lineage.frames * units["time"][0]).round(4).tolist(),
+        "time": (clock * units["time"][0]).round(4).tolist(),
         "count": [len(rows) for rows in by_frame],
         "divisions": np.cumsum(
             np.bincount(tracks["end"][divided] - lineage.frames[0], minlength=len(by_frame))
@@ -120,14 +124,14 @@ def _packed_tracks(tracks: Table) -> dict[str, Any]:
 
 def _provenance(about: dict[str, Any]) -> dict[str, Any]:
     """With the values that the model supplied, the libraries' versions, and no folders."""
-    used = Model.load(about["model"]).complete(
+    used = Model.load(about["model"]["path"]).complete(
         PreprocessParams(**about["parameters"]["preprocess"])
     )
     installed = {
         name: found.version for name in LIBRARIES for found in metadata.distributions(name=name)
     }
     names: dict[str, str] = {
-        key: Path(about[key]).name for key in ("model", "masks") if key in about
+        key: Path(about[key]["path"]).name for key in ("model", "masks") if key in about
     }
     return {
         **about,
@@ -138,8 +142,8 @@ def _provenance(about: dict[str, Any]) -> dict[str, Any]:
 
 
 def write(
-    page: str,
-    figures: str,
+    page: Path,
+    figures: Path,
     summary: dict[str, Any],
     lineage: Lineage,
     frames: Frames,
@@ -155,13 +159,14 @@ def write(
     lines = read_corrections(corrections) if corrections else []
     origin = frames.diameter_from.replace("masks", "from the masks")
     diameter = f"{pixels:.0f} px, {origin}"
-    identity = f"{about['name']}\n{Path(movie.where).resolve()}"
+    identity = f"{about['name']}\n{Path(movie.where).resolve()}\n{movie.source.name}"
     pictures, doubts = film(lineage, frames, review.queue(lineage))
     doubt_rows = zip(*(column.tolist() for column in doubts.values()), strict=True)
     data = {
         **shared,
         **pictures,
         "key": hashlib.sha256(identity.encode()).hexdigest()[:16],
+        "first": movie.window.first,
         "box": [*movie.window.origin, *movie.shape],
         "diameter": pixels,
         "notes": [f"Cell diameter: {diameter}."],

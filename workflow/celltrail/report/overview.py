@@ -29,12 +29,12 @@ def oddities(movie: dict[str, Any], movies: list[dict[str, Any]]) -> list[str]:
     return found
 
 
-def write(
-    page: str, captions: list[dict[str, str]], figures: list[str], faults: dict[str, str]
-) -> None:
+def write(page: Path, captions: list[dict[str, str]], faults: dict[str, str]) -> None:
+    """Each caption has the `path` of its movie's figures."""
     movies = [
-        caption | json.loads(Path(path).read_text())
-        for caption, path in zip(captions, figures, strict=True)
+        {key: caption[key] for key in ("folder", "name", "group")}
+        | json.loads(Path(caption["path"]).read_text())
+        for caption in captions
     ]
     for movie in movies:
         movie["odd"] = oddities(movie, movies)

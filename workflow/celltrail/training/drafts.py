@@ -7,13 +7,11 @@ import tifffile
 
 from celltrail.core.lineage import Lineage
 from celltrail.evaluate.doubts import worth_labelling
-from celltrail.io.paths import atomic
 from celltrail.io.readers.movie import Movie
 
 
-def write(listing: Path, lineage: Lineage, movie: Movie) -> None:
-    """Beside `listing`: images/ to look at and masks/ to edit. A mask that exists is the user's
-    work by now, and is left alone."""
+def write(out: Path, lineage: Lineage, movie: Movie) -> None:
+    """images/ to look at, masks/ to edit, and frames.txt, which lists them."""
     frames = worth_labelling(lineage)
     for t in frames:
         rows = lineage.cells.rows(t)
@@ -23,8 +21,8 @@ def write(listing: Path, lineage: Lineage, movie: Movie) -> None:
         }
         images["masks"] = images["masks"].astype(np.uint16 if len(rows) < 60000 else np.uint32)
         for folder, image in images.items():
-            if not (file := listing.parent / folder / f"t{t:03}.tif").exists():
-                with atomic(file) as partial:
-                    tifffile.imwrite(partial, image.squeeze(), photometric="minisblack")
-    with atomic(listing) as partial:
-        partial.write_text("".join(f"{t}\n" for t in frames))
+            (out / folder).mkdir(parents=True, exist_ok=True)
+            tifffile.imwrite(
+                out / folder / f"t{t:03}.tif", image.squeeze(), photometric="minisblack"
+            )
+    (out / "frames.txt").write_text("".join(f"{t}\n" for t in frames))

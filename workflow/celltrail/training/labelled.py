@@ -14,9 +14,9 @@ from celltrail.core.masks import Masks
 from celltrail.core.params import PreprocessParams, StageParams
 from celltrail.evaluate.scores import covering
 from celltrail.evaluate.truth import LabelFrames, Truth
-from celltrail.io.readers.folder import label_folder
-from celltrail.io.readers.labels import Labels
+from celltrail.io.readers.labels import Labels, first_frame
 from celltrail.io.readers.movie import Movie
+from celltrail.io.readers.positions import label_folder
 from celltrail.network.model import Model
 from celltrail.pipeline.prepare import label_diameter
 from celltrail.pipeline.run import Run
@@ -107,6 +107,7 @@ class LabelledMovie:
                 outlines, reference = reference, {}
         elif labels and (table := label_folder(labels) / "res_track.txt").exists():
             tracks, markers = Truth.read_tracks(table), outlines
+            tracks[:, 1:3] += first_frame(table.parent)
         if not outlines and not markers:
             raise InputError(
                 f"{labels or truth} has no cells in the tracked frames of {movie.where}."

@@ -1,5 +1,6 @@
 """Train a model on a user's labels, and keep it if it is better than the one it started from."""
 
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -51,8 +52,13 @@ def learn(
     layout = "training {percentage:3.0f}% |{bar:24}| {remaining} left{postfix}"
     steps = fit(net, batches, params, checkpoint, threads, losses, seconds_spent)
     resumed_at = next(steps, 1)
-    with tqdm(total=1, initial=resumed_at, bar_format=layout, mininterval=2, smoothing=0.05) as bar:
+    with tqdm(
+        total=1, initial=resumed_at, bar_format=layout, mininterval=2, smoothing=0.05, disable=None
+    ) as bar:
+        tenths = int(10 * resumed_at)
         for progress in steps:
+            if bar.disable and tenths < (tenths := int(10 * progress)):  # in a log or a pipe
+                print(f"training {progress:.0%}, step {len(losses)}", file=sys.stderr, flush=True)
             bar.set_postfix_str(
                 f"step {len(losses)}, loss {np.mean(losses[-50:]):.3f}", refresh=False
             )

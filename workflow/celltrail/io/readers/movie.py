@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
+from functools import cached_property
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,9 @@ import numpy as np
 
 from celltrail.core.errors import InputError, reading
 from celltrail.core.geometry import Window
-from celltrail.io import formats
-from celltrail.io.readers import folder, ome_zarr, tiff, vendor
 from celltrail.io.readers.axes import interpret
-from celltrail.io.readers.raw import Index, RawArray
+from celltrail.io.readers.positions import chosen, positions
+from celltrail.io.readers.raw import RawArray
 
 MAX_SIDE = 30_000
 MAX_PIXELS = 150_000_000
@@ -24,36 +23,12 @@ MAX_FRAMES = 100_000
 COLOURS = ("red", "green", "blue")
 
 
-def _at_position(source: RawArray, axis: int, position: int) -> RawArray:
-    def read(index: Index) -> np.ndarray:
-        return source.read((*index[:axis], position, *index[axis:]))
-
-    shape = source.shape[:axis] + source.shape[axis + 1 :]
-    return replace(source, axes=source.axes.replace("P", ""), shape=shape, read=read)
-
-
 def _picture(labels: np.ndarray) -> np.ndarray:
     """Cells as white, with a black line where two touch."""
-    inside = labels > 0
-    inside[..., 1:, :] &= (labels[..., 1:, :] == labels[..., :-1, :]) | (labels[..., :-1, :] <= 0)
-    inside[..., 1:] &= (labels[..., 1:] == labels[..., :-1]) | (labels[..., :-1] <= 0)
+    inside = labels != 0
+    inside[..., 1:, :] &= (labels[..., 1:, :] == labels[..., :-1, :]) | (labels[..., :-1, :] == 0)
+    inside[..., 1:] &= (labels[..., 1:] == labels[..., :-1]) | (labels[..., :-1] == 0)
     return inside.view(np.uint8) * np.uint8(255)
-
-
-def positions(path: str | Path, drawn: bool = False) -> list[RawArray]:
-    path = folder.label_folder(path) if drawn else Path(path)
-    with reading(path):
-        if path.is_dir():
-            found = (
-                ome_zarr.sources(path) if formats.is_zarr(path) else [folder.source(path, drawn)]
-            )
-        elif path.suffix.lower() in formats.VENDOR:
-            found = vendor.sources(path)
-        else:
-            found = [folder.describe(path)] if path.suffix.lower() == ".png" else tiff.sources(path)
-    if (axis := found[0].axes.find("P")) >= 0:
-        return [_at_position(found[0], axis, i) for i in range(found[0].shape[axis])]
-    return found
 
 
 class Movie:
@@ -127,7 +102,7 @@ class Movie:
         self._tracked: Sequence[int] = range(first, first + self.count)
 
         height, width = (pixel_size, pixel_size) if pixel_size else source.pixel_size
-        self.pixel_size, self.frame_interval = width, frame_interval or source.frame_interval
+        self.pixel_size, self._interval = width, frame_interval
         if height and width and abs(height / width - 1) > 0.01:
             self.pixel_size = None
             self.notes.append(
@@ -135,16 +110,51 @@ class Movie:
             )
 
     @classmethod
-    def open(cls, path: str | Path, position: int | None = None, **options: Any) -> "Movie":
-        found = positions(path, options.get("drawn", False))
-        if position is None and len(found) > 1:
-            raise InputError(f"{path} has {len(found)} positions. Choose one with `position`.")
-        position = position or 0
-        if position >= len(found):
-            raise InputError(
-                f"{path} has {len(found)} positions, counted from 0, and no position {position}."
-            )
-        return cls(found[position], str(path), **options)
+    def open(
+        cls,
+        path: str | Path,
+        position: int | str | None = None,
+        names: str | None = None,
+        **options: Any,
+    ) -> "Movie":
+        found = positions(path, names, options.get("drawn", False))
+        with reading(path):
+            source = found[chosen(found, position, path)][1]()
+        return cls(source, str(path), **options)
+
+    @cached_property
+    def times(self) -> np.ndarray | None:
+        """Seconds from the file's first frame to each of its frames, if they are known."""
+        if not self._interval:
+            with reading(self.where):
+                taken = np.array(self.source.times(), float)[: self.length]
+            if len(taken) == self.length > 1 and (np.diff(taken) > 0).all():
+                return (taken - taken[0]).round(6)
+        interval = self._interval or self.source.frame_interval
+        return np.arange(self.length) * interval if interval else None
+
+    @property
+    def frame_interval(self) -> float | None:
+        """The usual seconds between the tracked frames."""
+        if self.times is None or self.length == 1:
+            return self._interval or self.source.frame_interval
+        steps = np.diff(self.times[self.window.first :][: self.count])
+        return round(float(np.median(steps if len(steps) else np.diff(self.times))), 6)
+
+    def remarks(self) -> list[str]:
+        """What was assumed about the file, and what is odd in it."""
+        if self.times is None or not (usual := self.frame_interval):
+            return self.notes
+        steps = np.diff(self.times[self.window.first :][: self.count])
+        odd = np.flatnonzero(np.abs(steps / usual - 1) > 0.4)
+        if not len(odd):
+            return self.notes
+        more = f", and {len(odd) - 1} more steps differ" * (len(odd) > 1)
+        return [
+            *self.notes,
+            f"The frames are unevenly spaced: {usual:,.10g} s is usual, but the gap before frame "
+            f"{self.window.first + odd[0] + 1} is {steps[odd[0]]:,.10g} s{more}. Each frame's own time is used.",
+        ]
 
     def _channel(self, wanted: int | str | None) -> int | None:
         """None stands for the mean of red, green and blue."""
@@ -167,8 +177,9 @@ class Movie:
         """(channel, y, x)"""
         return _picture(self.stored(frame)) if self.drawn else self.stored(frame)
 
-    def stored(self, frame: int) -> np.ndarray:
-        index = tuple(frame if a == "T" else 0 if a == "-" else slice(None) for a in self.axes)
+    def stored(self, frame: int, channels: slice = slice(None)) -> np.ndarray:
+        fixed: dict[str, int | slice] = {"T": frame, "-": 0, "C": channels}
+        index = tuple(fixed.get(axis, slice(None)) for axis in self.axes)
         with reading(f"{self.where}, frame {frame},"):
             pixels = self.source.read(index)
         axes = self.axes.replace("T", "").replace("-", "")
@@ -191,5 +202,7 @@ class Movie:
         return part
 
     def image(self, t: int) -> np.ndarray:
-        planes = self.cropped(self.planes(self._tracked[t]))
-        return planes[:3].mean(0, np.float32) if self.channel is None else planes[self.channel]
+        channel, colour = divmod(self.channel or 0, self.colours)
+        planes = self.cropped(self.stored(self._tracked[t], slice(channel, channel + 1)))
+        planes = _picture(planes) if self.drawn else planes
+        return planes.mean(0, np.float32) if self.channel is None else planes[colour]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from celltrail.core.errors import InputError
-from celltrail.io.readers.raw import MICROMETRES, SECONDS, RawArray, converted
+from celltrail.io.readers.raw import MICROMETRES, SECONDS, RawArray
 
 
 def _image(group: Any, about: Any, name: str) -> RawArray:
@@ -29,8 +29,13 @@ def _image(group: Any, about: Any, name: str) -> RawArray:
     }
     source = RawArray.of(array, letters)
     source.name = name
-    source.pixel_size = (converted(*step["Y"], MICROMETRES), converted(*step["X"], MICROMETRES))
-    source.frame_interval = converted(*step["T"], SECONDS) if "T" in step else None
+    source.pixel_size = (
+        source.converted(*step["Y"], MICROMETRES),
+        source.converted(*step["X"], MICROMETRES),
+    )
+    source.z_step = source.converted(*step["Z"], MICROMETRES) if "Z" in step else None
+    source.frame_interval = source.converted(*step["T"], SECONDS) if "T" in step else None
+    source.files = [Path(group.store.root, group.path)]
     source.channels = [
         channel.get("label", "") for channel in about.get("omero", {}).get("channels", [])
     ]
@@ -51,8 +56,11 @@ def _walk(group: Any, name: str) -> Iterator[RawArray]:
                 group[image["path"]], f"{name}_{image['path']}" if len(images) > 1 else name
             )
     else:
-        for key in sorted(filter(str.isdigit, group.group_keys()), key=int):
-            yield from _walk(group[key], "")
+        # bioformats2raw lists its series, or else numbers them.
+        listing = group["OME"].attrs if "OME" in group else {}
+        numbered = sorted(filter(str.isdigit, group.group_keys()), key=int)
+        for key in listing.get("ome", listing).get("series") or numbered:
+            yield from _walk(group[key], "" if key.isdigit() else key.replace("/", "_"))
 
 
 def sources(path: Path) -> list[RawArray]:
@@ -62,4 +70,5 @@ def sources(path: Path) -> list[RawArray]:
     found = [RawArray.of(node)] if isinstance(node, zarr.Array) else list(_walk(node, ""))
     if not found:
         raise InputError(f"{path} is a zarr group with no OME-Zarr image in it.")
+    found[0].files = found[0].files or [path]
     return found

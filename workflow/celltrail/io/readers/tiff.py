@@ -1,4 +1,4 @@
-"""TIFF files: plain, ImageJ, OME and BigTIFF."""
+"""The pixels of TIFF files, which may be spread over several."""
 
 import logging
 from collections.abc import Callable
@@ -7,25 +7,32 @@ from math import prod
 from pathlib import Path
 from threading import Lock
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 import tifffile
 
 from celltrail.core.errors import InputError
-from celltrail.io.readers.raw import MICROMETRES, SECONDS, Index, RawArray, converted
+from celltrail.io.readers.raw import Index, RawArray
+from celltrail.io.readers.tiff_tags import describe
+
+# Or Python would print its warnings, of which we give those that matter in our own words.
+tifffile.logger().addHandler(logging.NullHandler())
 
 
 class _Complaints(logging.Handler):
     """tifffile logs a broken file's faults and carries on with the pages that it could find."""
 
     def __init__(self) -> None:
-        super().__init__(logging.WARNING)
+        super().__init__(logging.ERROR)
         self.faults: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno >= logging.ERROR or "missing" in record.getMessage().lower():
-            self.faults.append(record.getMessage())
+        self.faults.append(record.getMessage())
+
+
+def is_tiff(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def _verify(path: Path) -> None:
@@ -34,14 +41,12 @@ def _verify(path: Path) -> None:
     try:
         with tifffile.TiffFile(path) as file:
             whole = len(file.pages) > 0
-            for series in file.series:
+            every: list[Any] = file.series
+            for series in every:
                 if series.dataoffset is not None:
-                    whole &= series.dataoffset + series.nbytes <= file.filehandle.size
+                    whole &= series.dataoffset + series.nbytes <= series[0].parent.filehandle.size
                     continue
-                for page in series.pages:
-                    if page is None or page.keyframe is None:
-                        whole = False
-                        break
+                for page in filter(None, series.pages):
                     ends = np.add(page.dataoffsets, page.databytecounts)
                     whole &= (
                         len(ends) == prod(page.keyframe.chunked)
@@ -84,10 +89,11 @@ def _reader(path: Path, number: int, series: Any) -> Callable[[Index], np.ndarra
         whole = cache(partial(tifffile.imread, path, series=number, maxworkers=1))
         return lambda index: whole()[index]
     if series.dataoffset is not None:
-        dtype = series.dtype.newbyteorder(series.parent.byteorder)
+        holder = series[0].parent  # of a set of files, not always the one that was opened
+        dtype, file = series.dtype.newbyteorder(holder.byteorder), holder.filehandle.path
         # Mapped anew for each frame, so that frames already read do not stay resident.
         return lambda index: np.array(
-            np.memmap(path, dtype, "r", series.dataoffset, shape)[index], series.dtype
+            np.memmap(file, dtype, "r", series.dataoffset, shape)[index], series.dtype
         )
 
     @cache
@@ -103,70 +109,46 @@ def _reader(path: Path, number: int, series: Any) -> Callable[[Index], np.ndarra
     return read
 
 
-def _describe_imagej(source: RawArray, file: tifffile.TiffFile) -> None:
-    about = file.imagej_metadata or {}
-    x, y = (
-        converted(r and 1 / r, about.get("unit"), MICROMETRES) for r in file.pages.first.resolution
-    )
-    source.pixel_size = (y, x)
-    source.frame_interval = converted(about.get("finterval"), about.get("tunit", "sec"), SECONDS)
-
-
-def _describe_ome(source: RawArray, image: ElementTree.Element) -> None:
-    pixels = image.find("{*}Pixels")
-    assert pixels is not None
-    y, x = (
-        converted(
-            pixels.get(f"PhysicalSize{a}"), pixels.get(f"PhysicalSize{a}Unit", "µm"), MICROMETRES
-        )
-        for a in "YX"
-    )
-    source.pixel_size = (y, x)
-    source.frame_interval = converted(
-        pixels.get("TimeIncrement"), pixels.get("TimeIncrementUnit", "s"), SECONDS
-    )
-    planes = [
-        p
-        for p in pixels.findall("{*}Plane")
-        if p.get("DeltaT") and p.get("TheZ") == p.get("TheC") == "0"
-    ]
-    if source.frame_interval is None and len(planes) > 1:
-        step = np.median(np.diff(sorted(float(plane.attrib["DeltaT"]) for plane in planes)))
-        source.frame_interval = converted(step, planes[0].get("DeltaTUnit", "s"), SECONDS)
-    source.channels = [channel.get("Name", "") for channel in pixels.findall("{*}Channel")]
+def _positions(path: Path, number: int, series: Any) -> list[tuple[RawArray, np.ndarray]]:
+    """Each with the file that holds each of its planes, or an empty name, along its leading axes."""
+    # Colour planes stored one after another are how a stack of 3 or 4 frames often comes out.
+    letters = "QYX" if series.axes == "SYX" else series.axes.replace("R", "P")
+    axes = "".join(a if a in "TZCSYXP" else "Q" for a in letters)
+    source = RawArray(axes, series.shape, series.dtype, _reader(path, number, series))
+    source.verify = cache(partial(_verify, path))
+    leading = series.shape[: series.ndim - len(series.keyframe.shape)]
+    if series.kind not in ("ome", "mmstack", "ndtiff") or len(series.pages) != prod(leading):
+        return [(part, np.array(str(path))) for part in source.along("P")]
+    files = np.array(["" if page is None else page.parent.filehandle.path for page in series.pages])
+    files = files.reshape(leading)
+    holders = np.moveaxis(files, axes.index("P"), 0) if "P" in axes else [files]
+    return list(zip(source.along("P"), map(np.asarray, holders), strict=True))
 
 
 def sources(path: Path) -> list[RawArray]:
+    """The positions that begin in this file; or if it only continues some, those."""
     with tifffile.TiffFile(path) as file:
-        found = []
-        for number, series in enumerate(file.series):
-            # Colour planes stored one after another are how a stack of 3 or 4 frames often comes out.
-            axes = (
-                "QYX"
-                if series.axes == "SYX"
-                else "".join(a if a in "TZCSYXRP" else "Q" for a in series.axes)
-            )
-            read = _reader(path, number, series)
-            found.append(
-                RawArray(
-                    axes.replace("R", "P"),
-                    series.shape,
-                    series.dtype,
-                    read,
-                    verify=partial(_verify, path),
-                )
-            )
+        found = [
+            position
+            for number, series in enumerate(file.series)
+            if not (number and (file.is_lsm or series.keyframe.is_reduced))  # thumbnails
+            for position in _positions(path, number, series)
+        ]
         if not found:
             _verify(path)
-        if file.is_ome and file.ome_metadata:
-            images = ElementTree.fromstring(file.ome_metadata).findall("{*}Image")
-            for source, image in zip(found, images, strict=False):
-                _describe_ome(source, image)
-        elif file.is_imagej:
-            _describe_imagej(found[0], file)
-        elif len(found) > 1 and all(source.axes in ("YX", "YXS") for source in found):
-            return [_appended(path, found)]
-    return found
+        describe([source for source, _ in found], file)
+        plain = not (file.is_ome or file.is_imagej)
+    if plain and len(found) > 1 and all(source.axes in ("YX", "YXS") for source, _ in found):
+        return [_appended(path, [source for source, _ in found])]
+    begun, continued, own = list[RawArray](), list[RawArray](), path.resolve()
+    for source, holders in found:
+        names = dict.fromkeys(holders.ravel().tolist())
+        source.files = [Path(name).resolve() for name in names if name]
+        if own in source.files:
+            (begun if source.files[0] == own else continued).append(
+                source.taken(holders != "", path)
+            )
+    return begun or continued
 
 
 def _appended(path: Path, frames: list[RawArray]) -> RawArray:
@@ -176,6 +158,6 @@ def _appended(path: Path, frames: list[RawArray]) -> RawArray:
         raise InputError(
             f"{path} holds frames of different sizes: {first.shape} and {odd[0].shape}."
         )
-    return RawArray.stacked(
-        first, len(frames), lambda t: tifffile.imread(path, key=t), first.verify
+    return first.stacked(
+        "T", np.arange(len(frames)), lambda t, index: tifffile.imread(path, key=t)[index]
     )

@@ -13,6 +13,10 @@ function element(tag, properties, ...children) {
 const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const shown = (value) => (value == null ? "–" : value >= 100 ? Math.round(value).toLocaleString("en") : String(+value.toPrecision(3)));
 
+/** A frame's time in the page's unit. A movie's page lists each tracked frame's. */
+const timeOf = (frame) => DATA.series.time[Math.min(frame - DATA.first, DATA.series.time.length - 1)];
+const frameAt = (time) => DATA.first + Math.max(0, DATA.series.time.findLastIndex((each) => each <= time));
+
 async function unpack(columns) {
   const types = { "<i4": Int32Array, "<i2": Int16Array, "<f4": Float32Array, u1: Uint8Array };
   const table = {};

@@ -4,7 +4,7 @@ function showCharts({ start, end, began, fate }) {
   const xaxis = { title: { text: `Time (${units.time[1]})` } };
   const overTime = (title, y) => chart(title, [{ x: series.time, y, mode: "lines", line: { color: "#1769aa" } }], { xaxis, yaxis: { rangemode: "tozero" } });
   const whole = [...start.keys()].filter((i) => DATA.beginnings[began[i]] === "division" && DATA.fates[fate[i]] === "divided");
-  const cycles = { x: whole.map((i) => end[i] * units.time[0]), y: whole.map((i) => (end[i] - start[i] + 1) * units.time[0]) };
+  const cycles = { x: whole.map((i) => timeOf(end[i])), y: whole.map((i) => timeOf(end[i] + 1) - timeOf(start[i])) };
   const fates = DATA.fates.map((_, code) => fate.filter((each) => each === code).length);
   [
     overTime("Cells", series.count),

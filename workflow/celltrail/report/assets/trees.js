@@ -6,7 +6,7 @@ class Trees {
   constructor(film, onPick) {
     Object.assign(this, { film, node: byId("tree"), frame: film.frames[0] });
     this.show(0, 0).then(() =>
-      this.node.on("plotly_click", ({ points: [point] }) => onPick(point.customdata, point.x / DATA.units.time[0])),
+      this.node.on("plotly_click", ({ points: [point] }) => onPick(point.customdata, frameAt(point.x))),
     );
   }
 
@@ -20,13 +20,14 @@ class Trees {
 
   show(family, selected) {
     const { tracks, daughters } = this.film;
-    const [step, unit] = DATA.units.time;
+    const [, unit] = DATA.units.time;
+    const step = (DATA.series.time.at(-1) - DATA.series.time[0]) / 50 || 1;
     let leaf = 0;
     const traces = [];
     for (const root of family ? [family] : this.largestFamilies()) {
       const line = { color: this.film.colour(root, 42), width: 2 };
       const trace = { x: [], y: [], customdata: [], mode: "lines", line, hovertemplate: "track %{customdata}<extra></extra>" };
-      const add = (frame, y, track) => (trace.x.push(frame === null ? null : frame * step), trace.y.push(y), trace.customdata.push(track));
+      const add = (frame, y, track) => (trace.x.push(frame === null ? null : timeOf(frame)), trace.y.push(y), trace.customdata.push(track));
       const branch = (track) => {
         const children = daughters.get(track) ?? [];
         const rows = children.map(branch);
@@ -36,7 +37,7 @@ class Trees {
         add(end, y, track);
         children.forEach((child, i) => (add(end, y, track), add(end, rows[i], child), add(tracks.start[child - 1], rows[i], child), add(null, null, 0)));
         add(null, null, 0);
-        if (track === selected) traces.push({ x: [start * step, end * step], y: [y, y], mode: "lines", line: { ...line, width: 7 }, hoverinfo: "skip" });
+        if (track === selected) traces.push({ x: [timeOf(start), timeOf(end)], y: [y, y], mode: "lines", line: { ...line, width: 7 }, hoverinfo: "skip" });
         return y;
       };
       branch(root);
@@ -50,7 +51,7 @@ class Trees {
   }
 
   cursor() {
-    const x = this.frame * DATA.units.time[0];
+    const x = timeOf(this.frame);
     return { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color: "#1c2430", width: 1, dash: "dot" } };
   }
 

@@ -52,9 +52,9 @@ class Viewer {
   }
 
   show(index) {
-    const [step, unit] = DATA.units.time;
+    const [, unit] = DATA.units.time;
     byId("scrub").value = this.index = index;
-    byId("clock").textContent = `frame ${this.frame}` + (unit === "frames" ? "" : ` · ${shown(this.frame * step)} ${unit}`);
+    byId("clock").textContent = `frame ${this.frame}` + (unit === "frames" ? "" : ` · ${shown(timeOf(this.frame))} ${unit}`);
     this.onFrame(this.frame);
     this.draw();
   }

@@ -1,0 +1,73 @@
+"""The movie as ImageJ must open it for TrackMate, which draws by the image's own axes and pixel size."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+
+from celltrail.io.readers.movie import Movie
+
+TYPES = (np.uint8, np.uint16, np.float32)
+MAX_COMPRESSED = 3.5e9
+"""Bytes. ImageJ reads a larger file only if it is not compressed."""
+
+
+def opens_rightly(movie: Movie) -> bool:
+    """Whether the movie's own file will do."""
+    path = Path(movie.where)
+    if not path.is_file() or path.suffix.lower() not in (".tif", ".tiff") or movie.drawn:
+        return False
+    with tifffile.TiffFile(path) as file:
+        series, page = file.series[0], file.pages.first
+        return (
+            series.kind == "imagej"
+            and not file.is_bigtiff
+            and page.compression == tifffile.COMPRESSION.NONE
+            and series.axes == movie.axes.replace("-", "")
+            and series.axes in ("TYX", "TCYX")
+            and bool(np.allclose(page.resolution, 1 / (movie.pixel_size or 1), rtol=1e-5))
+        )
+
+
+def write(path: Path, movie: Movie) -> None:
+    """Of a part of the movie, the rest is black, so that frames and positions are those of the tables."""
+    from imagecodecs import zlibng_encode
+
+    window, channels = movie.window, len(movie.channels)
+    dtype = movie.planes(window.first).dtype
+    dtype = dtype if dtype in TYPES else np.dtype(np.float32)
+    shape = (window.first + movie.count, channels, *window.whole)
+    is_part = bool(window.first) or movie.shape != list(window.whole)
+    compress = (
+        is_part
+        and np.prod([movie.count, channels, *movie.shape], dtype=float) * dtype.itemsize
+        < MAX_COMPRESSED
+    )
+
+    def packed(plane: np.ndarray) -> np.ndarray | bytes:
+        return bytes(zlibng_encode(plane.tobytes(), level=1)) if compress else plane
+
+    def planes() -> Iterator[Any]:
+        yield from [packed(np.zeros(window.whole, dtype))] * (window.first * channels)
+        for t in range(window.first, shape[0]):
+            for plane in movie.planes(t):
+                canvas = np.zeros(window.whole, dtype)
+                movie.cropped(canvas)[:] = movie.cropped(plane)
+                yield packed(canvas)
+
+    units = {"unit": "um"} if movie.pixel_size else {}
+    tifffile.imwrite(
+        path,
+        planes(),
+        shape=shape,
+        dtype=dtype,
+        imagej=True,
+        truncate=not compress and np.prod(shape, dtype=float) * dtype.itemsize > MAX_COMPRESSED,
+        compression="zlib" if compress else None,
+        rowsperstrip=shape[-2],
+        photometric="minisblack",
+        resolution=(1 / (movie.pixel_size or 1),) * 2,
+        metadata={"axes": "TCYX", "finterval": movie.frame_interval or 0, **units},
+    )

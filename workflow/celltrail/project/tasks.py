@@ -1,0 +1,228 @@
+"""What each job is given, and whether what it once made is stale. That is decided here alone.
+
+A task's key is a hash of its settings, its files' marks, its code, and the keys of the tasks that it
+follows. No path is part of it. A store holds the key that it was made with, and a result's is in the
+folder's record, which outlives work/.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from celltrail import __version__
+from celltrail.core.params import STAGES
+from celltrail.pipeline.run import store_path
+from celltrail.project.entry import READING, Entry
+from celltrail.project.fingerprint import hashed
+from celltrail.project.folders import Former
+from celltrail.project.jobs import FIGURES, KEY
+from celltrail.project.movies import FILES
+from celltrail.project.project import DEMO_SIZE, POOLED, SUMMARY, Project
+from celltrail.project.record import Record
+from celltrail.project.settings import OUTPUTS, MovieFields
+from celltrail.project.versions import stage_version, version
+
+Task = dict[str, Any]
+STORES: dict[str, tuple[str, ...]] = {
+    "preprocess": ("source", "diameter", "masks", "model"),
+    "tile": (),
+    "embed": ("model",),
+    "cluster": (),
+    "merge": ("masks", "source_of_masks"),
+    "propagate": (),
+    "lineage": ("model", "border", "corrections"),
+    "second_look": ("source", "model"),
+}
+"""The tasks that write into work/, and what each is given beside its section."""
+RESULTS: dict[str, tuple[list[str], tuple[str, ...], tuple[str, ...]]] = {
+    "summary": ([SUMMARY], ("source", "units", "model"), ("evaluate.verdict",)),
+    "ctc": (OUTPUTS["ctc"], (), ("exports.ctc",)),
+    "tables": (OUTPUTS["tables"], ("source", "units"), ("measure.tables", "exports.tables")),
+    "ome_zarr": (OUTPUTS["ome_zarr"], ("source", "units"), ("exports.ome_zarr",)),
+    "geff": (OUTPUTS["geff"], ("source", "units", "image"), ("exports.geff",)),
+    "trackmate": (
+        [*OUTPUTS["trackmate"], "trackmate.tif"],
+        ("source", "units", "place"),
+        ("exports.trackmate",),
+    ),
+    "scores": (OUTPUTS["scores"], ("truth",), ("evaluate.scores",)),
+    "report": (
+        [*OUTPUTS["report"], FIGURES],
+        ("source", "units", "about", "corrections"),
+        ("report.movie",),
+    ),
+    **{f"picture-{stage}": ([f"stages/{stage}.png"], (), ("report.pictures",)) for stage in STAGES},
+}
+"""The tasks that make up a movie's result: their files, what they are given, and their code."""
+AIDS: dict[str, tuple[list[str], tuple[str, ...], tuple[str, ...]]] = {
+    "drafts": (["drafts/frames.txt"], ("source",), ("training.drafts",)),
+    "tune": (
+        ["tuned.yaml"],
+        ("sections", "model", "border", "truth", "masks", "source_of_masks"),
+        ("evaluate.tune", "pipeline.run"),
+    ),
+}
+"""Likewise, for what is no part of the result, and may be made with other settings."""
+FOLLOWS = {
+    **dict(zip(list(STAGES)[1:], STAGES, strict=False)),
+    **{f"picture-{stage}": stage for stage in STAGES},
+    "second_look": "merge",
+    "report": "summary",
+    "tune": "embed",
+}
+"""The others follow `lineage`."""
+
+
+def _placeless(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_placeless, value))
+    if isinstance(value, dict):
+        return {key: _placeless(inner) for key, inner in value.items() if key != "path"}
+    return value
+
+
+class Tasks:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.now = project.work / ".now"
+        """Newer than every output. It is how Snakemake, which compares dates, is told to run a job."""
+        self.key = cache(self._key)
+        self.corrections = cache(lambda folder: self.former(folder).corrections())
+
+    def wind_up(self) -> None:
+        with suppress(OSError):
+            self.now.write_text(
+                str(time.time_ns())
+            )  # Snakemake also compares a small file's content
+
+    def former(self, folder: str) -> Former:
+        return Former(self.project.results / folder, self.project.movies[folder])
+
+    def _given(self, what: str, folder: str) -> Any:
+        entry, outputs = self.project.movies[folder], self.project.config["outputs"]
+        ways: dict[str, Callable[[], Any]] = {
+            "model": lambda: self.project.models.param(entry.fields.get("model")),
+            "corrections": lambda: self.corrections(folder),
+            "border": lambda: entry.fields.get("border", 0),
+            "diameter": lambda: entry.fields.get("diameter"),
+            # Only a job that reads masks needs the movie, to number and crop them.
+            "source_of_masks": lambda: entry.file("masks") and entry.source,
+            "image": lambda: "ome_zarr" in outputs or "geff" not in outputs,
+            "place": lambda: os.path.realpath(entry.fields["path"]),
+            "about": lambda: self._about(entry),
+        }
+        if what in ways:
+            return ways[what]()
+        return entry.file(what) if what in FILES else getattr(entry, what)
+
+    def _about(self, entry: Entry) -> dict[str, Any]:
+        shown = {
+            key: entry.fields[key] for key in ("name", "border", *READING) if key in entry.fields
+        }
+        files = {
+            "model": self.project.models.param(entry.fields.get("model")),
+            "masks": entry.file("masks"),
+        }
+        return (
+            shown
+            | {key: file for key, file in files.items() if file}
+            | {"parameters": entry.sections}
+        )
+
+    def _inputs(self, name: str, folder: str) -> Task:
+        if name == "demo":
+            return DEMO_SIZE | {"code": version("training.simulate.export")}
+        if name in POOLED:
+            return self._pooled(name)
+        entry = self.project.movies[folder]
+        if name in STORES:
+            sections = {name: entry.sections[name]} if name in STAGES else entry.outlining
+            given, task = STORES[name], {"sections": sections, "code": stage_version(name)}
+        else:
+            _, given, code = (RESULTS | AIDS)[name]
+            task = {"code": version(*code)}
+        return task | {what.removesuffix("_of_masks"): self._given(what, folder) for what in given}
+
+    def _pooled(self, name: str) -> Task:
+        project, output, movies = self.project, POOLED[name][0], []
+        for caption in project.captions:
+            folder, file = caption["folder"], RESULTS[output][0][-1]
+            own = folder in project.movies
+            if (
+                mark := self.key(output, folder)
+                if own
+                else Record(project.results / folder).key(output)
+            ):
+                table = {"path": str(project.results / folder / file), "mark": mark}
+                movies.append({key: caption[key] for key in ("folder", "name", "group")} | table)
+        code = version("exports.tables" if name == "pool" else "report.overview")
+        return {
+            "movies": movies,
+            "faults": project.faults(),
+            "file": project.pooled[name].name,
+            "code": code,
+        }
+
+    def _key(self, name: str, folder: str = "") -> str:
+        is_first = name in ("demo", "preprocess", *POOLED)
+        before = [] if is_first else [FOLLOWS.get(name, "lineage")]
+        before += ["second_look"] * (name == "summary")
+        return hashed(
+            _placeless(self._inputs(name, folder)), [self.key(task, folder) for task in before]
+        )
+
+    def settings(self, folder: str) -> dict[str, Any]:
+        """What makes a movie's result, by the names that the user knows."""
+        entry = self.project.movies[folder]
+        own = {key: entry.fields[key] for key in MovieFields.model_fields if key in entry.fields}
+        own = {
+            key: value
+            for key, value in own.items()
+            if key not in ("name", "group", "labels", "corrections")
+        }
+        own |= {key: Path(own[key]).name for key in (*FILES, "model") if key in own}
+        if corrections := self.corrections(folder):
+            own["corrections"] = f"file {corrections['mark'][:8]}"
+        return own | {
+            f"{stage}.{key}": v
+            for stage, values in entry.sections.items()
+            for key, v in values.items()
+        }
+
+    def of(self, name: str, folder: str = "") -> Task:
+        """All that a job needs. One that writes a result also gets what it takes to clear the stale ones away."""
+        task = self._inputs(name, folder) | {"name": name, "key": self.key(name, folder)}
+        if name in POOLED:
+            return task | {"folder": str(self.project.results), "paths": [task["file"]]}
+        if name in RESULTS | AIDS:
+            task |= {
+                "folder": str(self.project.results / folder),
+                "paths": (RESULTS | AIDS)[name][0],
+            }
+        if name in RESULTS:
+            task["result"] = {
+                "keys": {other: self.key(other, folder) for other in RESULTS},
+                "pooled": {other: self.key(other, "") for other in POOLED},
+                "made": {"celltrail": __version__, "settings": self.settings(folder)},
+                "corrections": self.corrections(folder),
+            }
+        return task
+
+    def is_stale(self, name: str, folder: str = "", *part: str) -> bool:
+        """A store that is not there is not stale: it is made again only if something needs it."""
+        if name not in STORES and name != "demo":
+            return Record(self.project.results / folder).key(name) != self.key(name, folder)
+        work = self.project.work
+        store = (
+            work / "demo" / "simulated"
+            if name == "demo"
+            else store_path(work / folder, name, *part)
+        )
+        try:
+            return (store / KEY).read_text() != self.key(name, folder)
+        except OSError:
+            return store.exists()
