@@ -10,18 +10,12 @@ keep-incomplete: true # outputs appear whole; or one failure would delete those 
 latency-wait: 60
 slurm-status-command: squeue # needs no accounting database
 slurm-init-seconds-before-status-checks: 5
-# Small jobs travel together: one for each time block, and one for the rest of each movie.
+# Small jobs travel together: one for each time block, and one that links and judges each movie.
+# Exports go alone, since a group ends at its first failure.
 groups:
   - cluster=cells
   - merge=cells
-  - propagate=finish
-  - lineage=finish
-  - second_look=finish
-  - summary=finish
-  - ctc=finish
-  - tables=finish
-  - ome_zarr=finish
-  - geff=finish
-  - trackmate=finish
-  - evaluate=finish
-  - report=finish
+  - propagate=link
+  - lineage=link
+  - second_look=link
+  - summary=link

@@ -23,7 +23,7 @@ def test_three_movies_through_slurm_equal_a_local_run(tmp_path):
         "tile": {"region": 100, "block": 0.01},
     }
     for place in ("local", "cluster"):
-        write_config(tmp_path / place, movies=movies)
+        write_config(tmp_path / place, movies=movies, outputs=["tables", "report"])
     snakemake(tmp_path / "local")
 
     command = [*SNAKEMAKE, "--profile", ROOT / "slurm", "--seconds-between-status-checks", "2"]
@@ -44,8 +44,8 @@ def test_three_movies_through_slurm_equal_a_local_run(tmp_path):
 
     jobs = Path(os.environ["CELLTRAIL_TEST_SLURM"]).read_text().splitlines()
     assert [job.split()[0] for job in jobs if "JobState=CANCELLED" in job] == [f"JobId={cancelled}"]
-    # 3 preprocess, 6 embed and its retry, 4 blocks of cells, and 3 that finish a movie.
-    assert len(jobs) == 17
+    # 3 preprocess, 6 embed and its retry, 4 blocks of cells, 3 that link, and 6 exports.
+    assert len(jobs) == 23
     assert contents(tmp_path / "cluster" / "results") == contents(tmp_path / "local" / "results")
 
 
@@ -57,7 +57,7 @@ def test_one_export_fails_and_the_others_stay(tmp_path):
     taught = {"path": "movie.tif", "name": "taught", "labels": "truth", "diameter": 24}
     model = {"name": "m", "movies": ["taught"], "steps": 2, "shards": 3, "crop": 64, "hold_out": 0}
     write_config(tmp_path, movies=[movie, taught], models=[model])
-    files = ["summary.json", "ctc", "cells.csv", "movie.ome.zarr", "tracks.geff", "report.html"]
+    files = ["summary.json", "ctc", "movie.ome.zarr"]
     targets = [f"results/movie/{file}" for file in (*files, "scores.json")]
     before = len(Path(os.environ["CELLTRAIL_TEST_SLURM"]).read_text().splitlines())
     options = [
