@@ -7,7 +7,7 @@
 # name:           Its folder under results/. By default, the file's name.
 # path:           A file, a folder of frames, or a pattern such as plate/*.tif.
 # group:          Condition or treatment, for comparing movies.
-# diameter:       Pixels, of a disc with the median cell's area. Measured if left out.
+# diameter:       Pixels, of a disc with the median cell's area, or a ball with its volume. Measured if left out.
 # border:         Drop cells that lie wholly within this many pixels of the edge.
 # model:          A name from `models`, a shipped model, or a weights file.
 # axes:           The file's axes, such as TCYX, where it does not say or is wrong.
@@ -15,6 +15,8 @@
 # position:       One position, by its name or from 0. By default each is a movie.
 # names:          How to read a folder's file names, such as {well}_s{site}_w{channel}_t{t}.tif.
 # pixel_size:     µm. Overrides the file's.
+# z:              Stacks are tracked in 3D or projected; auto decides by what they show.
+# z_step:         µm between slices. Overrides the file's.
 # frame_interval: Seconds. Overrides the file's.
 # frames:         [first, stop]: track from frame `first`, from 0, up to but not `stop`.
 # crop:           [top, left, bottom, right]: track this box; bottom and right are not in it.
@@ -35,6 +37,9 @@ preset: default
 # What to write for each movie.
 outputs: [ctc, tables, ome_zarr, geff, trackmate, scores, report]
 
+# The kind of movie that is simulated if none is listed.
+demo: flat
+
 # Folder for results.
 results: results
 
@@ -53,7 +58,7 @@ preprocess:
   # brightest: null
   ## Gaussian filter, in resampled pixels. Raise for heavy noise.
   # sigma: null
-  ## What a 26 px cell is resampled to. Raise for finer outlines.
+  ## What a 26 px cell is resampled to; in 3D, one of 18 px. Raise for finer outlines.
   # working_diameter: null
   ## [height, width] to resample to, whatever the diameter.
   # resize: null
@@ -64,7 +69,7 @@ preprocess:
 
 # Divide the work.
 tile:
-  ## Largest tile side, in resampled pixels. Lower to save memory.
+  ## Largest tile side, in resampled pixels; less in a deep stack. Lower to save memory.
   # size: 1152
   ## Shared by two tiles, in diameters. Raise for long cells.
   # overlap: 3.0
@@ -176,6 +181,8 @@ network:
   # previous_frame: true
   ## Also predict foreground, offsets, motion, division and size.
   # heads: true
+  ## For 3D: also see the slices that lie these many pixels above and below.
+  # slices: []
 
 # Training. An entry in `models` may set any of these for itself.
 train:

@@ -9,6 +9,8 @@ import tifffile
 import yaml
 
 from celltrail.training.simulate import simulate
+from celltrail.training.simulate.stacks import Optics, simulate_stacks
+from celltrail.training.simulate.tissue import Tissue
 from celltrail.training.simulate.world import Culture
 
 ROOT = Path(__file__).parents[1]
@@ -22,6 +24,23 @@ def simulation(seed=1, frames=8, shape=(96, 160)):
         diameter=24, cover=0.14, spacing=1.3, cycle=14, brightness_spread=0.2, death=0
     )
     return simulate(seed, frames, shape, culture)
+
+
+def stacks(seed=1, frames=6, shape=(22, 80, 96), z_step=3.0, **tissue):
+    return simulate_stacks(
+        seed,
+        frames,
+        shape,
+        Tissue(**{"count": 10, "cycle": 12, "spacing": 1.4} | tissue),
+        Optics(z_step),
+    )
+
+
+def write_stacks(path, pixels):
+    """Of 0.5 µm, and 1.5 µm apart."""
+    about = {"axes": "TZYX", "unit": "um", "spacing": 1.5}
+    tifffile.imwrite(path, pixels, imagej=True, resolution=(2, 2), metadata=about)
+    return path
 
 
 def write_movie(path, **options):

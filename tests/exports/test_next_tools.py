@@ -15,16 +15,24 @@ from funtracks.import_export import import_from_geff
 from napari.components import ViewerModel
 from napari_geff import get_geff_reader
 from running import celltrail as command
-from running import simulation, write_config
+from running import simulation, stacks, write_config, write_stacks
 
 import celltrail
 
 PIXELS = simulation(shape=(120, 160)).recorded()
+STACKS = stacks().recorded()
 MOVIES = {
     "hyperstack": {"path": "hyperstack.tif"},
     "resized": {"path": "hyperstack.tif", "pixel_size": 0.3, "frame_interval": 60},
     "plain": {"path": "plain.tif"},
     "part": {"path": "channels", "frames": [2, 7], "crop": [20, 30, 110, 150], "pixel_size": 2},
+    "stacks": {"path": "stacks.tif"},
+    "part of stacks": {
+        "path": "stacks.tif",
+        "frames": [1, 5],
+        "crop": [4, 6, 80, 90],
+        "z_step": 1.6,
+    },
 }
 IMAGEJ = Path("/usr/share/java/ij.jar")
 OPEN = """
@@ -33,8 +41,9 @@ public class Open {
         ij.ImagePlus image = ij.IJ.openImage(words[0]);
         System.out.println(image.getNSlices() + " " + image.getNFrames());
         double size = image.getCalibration().pixelWidth;
-        for (int i = 1; i < words.length; i += 3) {
-            int plane = image.getStackIndex(1, 1, Integer.parseInt(words[i]) + 1);
+        for (int i = 1; i < words.length; i += 4) {
+            long z = Math.round(Double.parseDouble(words[i + 3]) / image.getCalibration().pixelDepth);
+            int plane = image.getStackIndex(1, (int) z + 1, Integer.parseInt(words[i]) + 1);
             long x = Math.round(Double.parseDouble(words[i + 1]) / size);
             long y = Math.round(Double.parseDouble(words[i + 2]) / size);
             System.out.println(image.getStack().getProcessor(plane).getPixel((int) x, (int) y));
@@ -52,6 +61,7 @@ def results(tmp_path_factory):
         folder / "hyperstack.tif", PIXELS, imagej=True, resolution=(2, 2), metadata=about
     )
     tifffile.imwrite(folder / "plain.tif", PIXELS)
+    write_stacks(folder / "stacks.tif", STACKS)
     (folder / "channels").mkdir()
     for t, frame in enumerate(PIXELS):
         for c in (1, 2):
@@ -67,8 +77,12 @@ def result(results, request):
     return results / request.param
 
 
+def places_of(cells):
+    return cells[[axis for axis in ("frame", "z", "y", "x") if axis in cells]].round().to_numpy(int)
+
+
 def under_cells(cells):
-    return PIXELS[cells.frame, cells.y.round().astype(int), cells.x.round().astype(int)]
+    return (STACKS if "z" in cells else PIXELS)[tuple(places_of(cells).T)]
 
 
 def value_at(layer, point):
@@ -82,8 +96,8 @@ def test_napari_geff(result):
         viewer._add_layer_from_data(*layer)
     image, labels, tracks = viewer.layers
     cells = celltrail.load(result).cells
-    assert viewer.dims.ndim == 3 and len(tracks.data) == len(cells)
-    places = [tracks.data_to_world(row) for row in cells[["frame", "y", "x"]].to_numpy()]
+    assert viewer.dims.ndim == 3 + ("z" in cells) and len(tracks.data) == len(cells)
+    places = [tracks.data_to_world(row) for row in places_of(cells)]
     assert [value_at(labels, place) for place in places] == cells.track.tolist()
     assert [value_at(image, place) for place in places] == under_cells(cells).tolist()
 
@@ -99,17 +113,14 @@ def test_funtracks(result):
     assert tracks.graph.num_nodes() == len(cells)
     for t, own in cells.groupby("frame"):
         _, areas = np.unique(np.asarray(tracks.segmentation[t]), return_counts=True)
-        assert sorted(areas[1:]) == sorted(own.area)
+        assert sorted(areas[1:]) == sorted(own.get("volume", own.area))
 
 
 def test_image_and_masks_share_napari_s_time_slider(result):
     viewer, loaded = ViewerModel(), celltrail.load(result)
     image = viewer.add_image(loaded.image, translate=loaded.origin)
     labels = viewer.add_labels(loaded.masks, translate=loaded.origin)
-    places = [
-        [0] * (image.ndim - 3) + row
-        for row in loaded.cells[["frame", "y", "x"]].round().values.tolist()
-    ]
+    places = [[0] * (image.ndim - labels.ndim) + row for row in places_of(loaded.cells).tolist()]
     assert [value_at(labels, place) for place in places] == loaded.cells.track.tolist()
     assert [value_at(image, place) for place in places] == under_cells(loaded.cells).tolist()
 
@@ -121,9 +132,11 @@ def test_imagej_finds_each_of_trackmate_s_spots_on_its_cell(result, tmp_path):
     tree = ElementTree.parse(result / "trackmate.xml")
     about = tree.find(".//ImageData")
     image = Path(about.get("folder") or result, about.get("filename"))
-    assert (image.parent != result) == (result.name == "hyperstack")
+    assert (image.parent != result) == (result.name in ("hyperstack", "stacks"))
     spots = [
-        spot.get(key) for spot in tree.iter("Spot") for key in ("FRAME", "POSITION_X", "POSITION_Y")
+        spot.get(key)
+        for spot in tree.iter("Spot")
+        for key in ("FRAME", "POSITION_X", "POSITION_Y", "POSITION_Z")
     ]
     (tmp_path / "Open.java").write_text(OPEN)
     java = [
@@ -137,13 +150,14 @@ def test_imagej_finds_each_of_trackmate_s_spots_on_its_cell(result, tmp_path):
     ]
     slices, frames, *found = map(int, subprocess.check_output(java).split())
     cells = celltrail.load(result).cells
-    assert (slices, frames) == (1, cells.frame.max() + 1)
+    assert (slices, frames) == (STACKS.shape[1] if "z" in cells else 1, cells.frame.max() + 1)
     assert sorted(found) == sorted(under_cells(cells))
 
 
 def test_the_challenge_s_format_is_valid_and_serves_as_masks(result):
     assert validate_sequence(str(result / "ctc"), threads=1)["Valid"]
-    again = celltrail.track(PIXELS, masks=result / "ctc").cells
+    movie = result.parents[1] / MOVIES[result.name]["path"]
+    again = celltrail.track(movie, masks=result / "ctc").cells
     assert sorted(again[["frame", "area"]].values.tolist()) == sorted(
         celltrail.load(result).cells[["frame", "area"]].values.tolist()
     )

@@ -180,7 +180,7 @@ def test_stacks_are_movies_unless_they_show_one_scene(tmp_path):
             photometric="minisblack",
         )
     assert [movie.length for movie in movies(tmp_path / "wells").values()] == [8] * 3
-    assert [movie.axes for movie in movies(tmp_path / "depth").values()] == ["TZYX"]
+    assert [(m.length, m.slices) for m in movies(tmp_path / "depth").values()] == [(3, 5)]
 
 
 def test_the_command_on_a_plate_on_one_site_and_on_a_sheet_that_init_wrote(tmp_path):

@@ -83,11 +83,12 @@ def test_time_last(tmp_path, compression):
     assert np.array_equal(read(tmp_path / "m.tif", axes="YXT"), PIXELS)
 
 
-def test_z_beside_time_is_projected_and_said_so(tmp_path):
+def test_z_beside_time_is_kept_or_projected_and_said_so(tmp_path):
     volume = PIXELS.reshape(2, 3, 2, 20, 30)
     tifffile.imwrite(tmp_path / "m.tif", volume, imagej=True, metadata={"axes": "TZCYX"})
-    assert np.array_equal(read(tmp_path / "m.tif", channel=1), volume[:, :, 1].max(1))
-    assert "3 Z planes" in Movie.open(tmp_path / "m.tif").notes[0]
+    assert np.array_equal(read(tmp_path / "m.tif", channel=1, z="project"), volume[:, :, 1].max(1))
+    assert np.array_equal(read(tmp_path / "m.tif", channel=1, z="volume"), volume[:, :, 1])
+    assert "3 Z planes" in Movie.open(tmp_path / "m.tif", z="project").notes[-1]
 
 
 def test_rgb_is_averaged_unless_a_colour_is_named(tmp_path):

@@ -179,7 +179,7 @@ def test_a_user_s_value_wins_over_the_preset_even_if_it_is_the_default():
             ["preprocess", "cluster", "merge", "propagate", "lineage"],
         ),
         ("stages/lineage/joint.py", "HOPELESS = -5.0", "HOPELESS = -7.0", ["lineage"]),
-        ("pipeline/run.py", "params.warm_up", "0", list(STAGES)),
+        ("pipeline/run.py", "params.warm_up", "1", list(STAGES)),
     ],
 )
 def test_editing_code_reruns_the_stages_that_use_it_and_editing_prose_none(

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import tifffile
 from playwright.sync_api import expect, sync_playwright
-from running import rules_run, snakemake, write_config, write_movie
+from running import rules_run, snakemake, stacks, write_config, write_movie, write_stacks
 
 import celltrail
 from celltrail.core.lineage import Lineage
@@ -177,6 +177,43 @@ def test_every_key_writes_a_line_that_the_pipeline_reads(folder, page):
         "split",
         "join",
     ]
+
+
+def test_a_stack_is_stepped_through_and_fixed_with_its_z(page, tmp_path):
+    from celltrail.io.corrections import read_corrections
+
+    write_config(
+        tmp_path,
+        movies=[{"path": str(write_stacks(tmp_path / "m.tif", stacks().recorded()))}],
+        outputs=["tables", "report"],
+    )
+    snakemake(tmp_path)
+    page.goto((tmp_path / "results" / "m" / "report.html").as_uri())
+    cells, box = (
+        pd.read_csv(tmp_path / "results" / "m" / "cells.csv"),
+        page.locator("#film").bounding_box(),
+    )
+    cell, zoom = cells.iloc[0], min(box["width"] / 96, box["height"] / 80)
+    page.locator("#film").click(
+        position={
+            "x": box["width"] / 2 + (cell.x - 47.5) * zoom,
+            "y": box["height"] / 2 + (cell.y - 39.5) * zoom,
+        }
+    )
+    page.click("#step-z")
+    z = int(page.locator("#z").inner_text().split()[1])
+    assert abs(z - cell.z) <= 1
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#z")).not_to_have_text(f"z {z}")
+    page.click("#fix-cell")
+    expect(page.locator("#strip figure").nth(1)).to_have_text(f"frame 0, z {z}")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#strip figure").nth(1)).not_to_have_text(f"frame 0, z {z}")
+    page.keyboard.press("x")
+    with page.expect_download() as download:
+        page.click("#download")
+    (line,) = read_corrections(download.value.path())
+    assert line.places == [pytest.approx([0, cell.z, cell.y, cell.x], abs=0.06)]
 
 
 def test_snakemake_s_own_report(folder):

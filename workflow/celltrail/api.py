@@ -4,6 +4,7 @@ import json
 import os
 import warnings
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ class Result:
     viewer.add_tracks(result.track_points, graph=result.graph)
     """
 
-    masks: Any  # (frame, y, x) of track numbers; from `load`, read lazily
+    masks: Any  # (frame, [z,] y, x) of track numbers; from `load`, read lazily
     cells: pd.DataFrame
     tracks: pd.DataFrame
     image: Any = None  # from `load`, read lazily: like `masks`, with any channels in front
@@ -46,10 +47,9 @@ class Result:
 
     @property
     def track_points(self) -> np.ndarray:
-        """Rows of (track, frame, y, x)."""
-        return self.cells.sort_values(["track", "frame"])[["track", "frame", "y", "x"]].to_numpy(
-            float
-        )
+        """Rows of (track, frame, [z,] y, x)."""
+        columns = [name for name in ("track", "frame", "z", "y", "x") if name in self.cells]
+        return self.cells.sort_values(["track", "frame"])[columns].to_numpy(float)
 
     @property
     def graph(self) -> dict[int, list[int]]:
@@ -97,7 +97,7 @@ def load(folder: str | Path) -> Result:
 def track(
     movie: Any = None, *, masks: Any = None, threads: int | None = None, **settings: Any
 ) -> Result:
-    """Track an array (frame, y, x), or a file or folder, with the same result as the workflow.
+    """Track an array (frame, y, x) or with `axes` such as TZYX, or a file or folder, with the same result as the workflow.
 
     `masks` are outlines made elsewhere, as an array or a path; they need no movie. `settings` are those of a movie in
     config.yaml: `diameter=26`, `axes="TCYX"`, `model="mine.safetensors"`, `cluster={"bandwidth": 0.2}`.
@@ -105,11 +105,11 @@ def track(
     from celltrail.core.params import STAGES, StageParams
     from celltrail.evaluate.verdict import summary
     from celltrail.io.corrections import read_corrections
-    from celltrail.io.readers.labels import Labels
+    from celltrail.io.readers.labels import Labels, open_to_fit
     from celltrail.io.readers.movie import Movie
     from celltrail.io.readers.raw import RawArray
     from celltrail.measure.tables import cell_table, track_table
-    from celltrail.network.model import DEFAULT, Model
+    from celltrail.network.model import Model, default_model
     from celltrail.pipeline.run import Run
     from celltrail.project.check import checked
     from celltrail.project.movies import files_of
@@ -130,24 +130,32 @@ def track(
     params = StageParams.of({name: section(name, {}, settings) for name in STAGES})
     options: dict[str, Any] = {
         key: settings.get(key)
-        for key in ("axes", "channel", "frames", "crop", "pixel_size", "frame_interval")
+        for key in ("axes", "channel", "frames", "crop", "pixel_size", "z_step", "frame_interval")
     } | {"drawn": drawn}
     if is_file:
-        opened = Movie.open(movie, settings.get("position"), settings.get("names"), **options)
-    else:
-        opened = Movie(source(movie), "`masks`" if drawn else "The array", **options)
-    given = Labels.of_stack(opened, opened) if drawn else None
-    if masks is not None and not drawn:
-        given = (
-            Labels.open(masks, opened)
-            if isinstance(masks, str | Path)
-            else Labels.of_stack(Movie(source(masks), "`masks`"), opened)
+        opener = partial(
+            Movie.open, movie, settings.get("position"), settings.get("names"), **options
         )
+    else:
+        opener = partial(Movie, source(movie), "`masks`" if drawn else "The array", **options)
+
+    def masks_for(opened: Movie) -> Labels:
+        if drawn or isinstance(masks, str | Path):
+            return Labels.open(masks, opened)
+        return Labels.of_array(source(masks), "`masks`", opened)
+
+    model = Model.load(settings["model"]) if "model" in settings else None
+    fitted, is_flat = (
+        None if drawn or masks is None else masks_for,
+        bool(model and not model.network.slices),
+    )
+    opened = open_to_fit(opener, settings.get("z", "auto"), fitted, is_flat)
+    given = None if masks is None else masks_for(opened)
     corrections = (
         read_corrections(settings["corrections"]) if "corrections" in files_of(settings) else []
     )
 
-    model = Model.load(settings.get("model", DEFAULT))
+    model = model or Model.load(default_model(len(opened.shape)))
     run = Run(
         opened,
         params,

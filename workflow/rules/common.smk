@@ -108,7 +108,7 @@ def spec(wildcards):
 
 
 def trained_model(wildcards):
-    return trained(movie(wildcards).fields.get("model"))
+    return trained(movie(wildcards).model)
 
 
 def prerequisites(wildcards):

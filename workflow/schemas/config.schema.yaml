@@ -8,6 +8,7 @@ properties:
     default: [ctc, tables, ome_zarr, geff, trackmate, scores, report]
     description: What to write for each movie.
     type: array
+  demo: {default: flat, description: The kind of movie that is simulated if none is listed., type: string}
   results: {default: results, description: Folder for results., type: string}
   work: {default: work, description: Folder for intermediates; safe to delete., type: string}
   preprocess:
@@ -17,14 +18,14 @@ properties:
       darkest: {type: number, default: null, description: '% of pixels that set the low end. Raise if dirt sets it.'}
       brightest: {type: number, default: null, description: '% of pixels that set the high end. Raise if debris outshines cells.'}
       sigma: {type: number, default: null, description: 'Gaussian filter, in resampled pixels. Raise for heavy noise.'}
-      working_diameter: {type: number, default: null, description: What a 26 px cell is resampled to. Raise for finer outlines.}
+      working_diameter: {type: number, default: null, description: 'What a 26 px cell is resampled to; in 3D, one of 18 px. Raise for finer outlines.'}
       resize: {type: array, default: null, description: '[height, width] to resample to, whatever the diameter.'}
       min_focus: {default: 0.6, description: Skip a frame less sharp than this share of its neighbours; 0 never., type: number}
       jolts: {default: true, description: Measure stage jumps. Turn off if a whole sheet of cells really jumps., type: boolean}
   tile:
     type: object
     properties:
-      size: {default: 1152, description: 'Largest tile side, in resampled pixels. Lower to save memory.', type: integer}
+      size: {default: 1152, description: 'Largest tile side, in resampled pixels; less in a deep stack. Lower to save memory.', type: integer}
       overlap: {default: 3.0, description: 'Shared by two tiles, in diameters. Raise for long cells.', type: number}
       region: {default: 2048, description: 'Largest side of one job''s part of a frame, in pixels.', type: integer}
       block: {default: 40.0, description: Megapixels in one job. Raise to 2000 for a GPU., type: number}
@@ -92,6 +93,10 @@ properties:
       residual: {default: true, description: Pass features round the GRUs and into the second hourglass., type: boolean}
       previous_frame: {default: true, description: Keep the previous frame as part of the state., type: boolean}
       heads: {default: true, description: 'Also predict foreground, offsets, motion, division and size.', type: boolean}
+      slices:
+        default: []
+        description: 'For 3D: also see the slices that lie these many pixels above and below.'
+        type: array
   train:
     type: object
     properties:

@@ -5,4 +5,5 @@ with job(snakemake) as task:
     from celltrail.training.simulate import export
 
     with atomic(snakemake.output.folder) as folder:
-        export.save(folder, export.demo(task.count, tuple(task.shape)))
+        z_step = task.stacks["depth"]["z_step"] if len(task.shape) > 2 else 1
+        export.save(folder, export.demo(task.count, tuple(task.shape), z_step))

@@ -54,7 +54,8 @@ def parser() -> ArgumentParser:
         return command
 
     workflow("run", "Track movies; with none given, those of ./config.yaml.", "*")
-    workflow("demo", "Track a simulated movie.", None)
+    demo = workflow("demo", "Track a simulated movie.", None)
+    demo.add_argument("--z", choices=["volume"], dest="demo", help="volume: an organoid, in 3D")
     workflow("drafts", "Write draft masks for the frames most worth labelling.", "+")
     workflow("tune", "Search the parameters that fit a movie's --truth best.", "*")
     train = workflow(

@@ -46,7 +46,7 @@ def parameters(arguments: Namespace) -> dict[str, Any]:
             config[section] = config.get(section, {}) | {name: None if value == "null" else value}
         else:
             config[key] = value
-    return config | ({"outputs": arguments.outputs} if arguments.outputs else {})
+    return config | {key: v for key in ("outputs", "demo") if (v := getattr(arguments, key, None))}
 
 
 def _whole_path(path: str) -> str:

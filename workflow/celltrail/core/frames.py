@@ -18,7 +18,7 @@ class Frame:
     """Out of `preprocess`."""
 
     index: int
-    image: np.ndarray  # (y, x) int8, resampled; see intensity.quantise
+    image: np.ndarray  # ([z,] y, x) int8, resampled; see intensity.quantise
     usable: bool  # False if blank or out of focus
     jolt: np.ndarray  # in resampled pixels: how far the scene jumped since the last usable frame
 
@@ -31,7 +31,7 @@ class Frames:
     window: Window
     diameter_from: str  # "given", "masks", "measured" or "assumed"
     masks_given: bool
-    images: Any  # (frame, y, x), a numpy or zarr array
+    images: Any  # (frame, [z,] y, x), a numpy or zarr array
     usable: np.ndarray  # (frame,)
     jolts: np.ndarray  # (frame, axis)
 
@@ -47,7 +47,7 @@ class Frames:
 @dataclass
 class Field:
     """Out of `embed`: the network's view of one tile in one frame, as int8. A point is a square of
-    the output grid that may hold part of a cell."""
+    the output grid that may hold part of a cell. In 3D, arrays and boxes have z before y."""
 
     frame: int
     box: np.ndarray  # first y, first x, last y + 1, last x + 1, in resampled pixels

@@ -27,6 +27,15 @@ def usual_diameter(areas: np.ndarray, spacing: Sequence[float] = FLAT) -> float:
     return ball_diameter(areas[areas >= 0.25 * areas.mean()], spacing)
 
 
+def slices_around(distances: Sequence[float], z_step: float) -> np.ndarray:
+    """How many slices away, from the deepest above to the deepest below, lie those nearest to each
+    distance. However far apart the slices are, the next ones are among them."""
+    away = np.maximum(np.rint(np.divide(distances, z_step)), np.arange(len(distances)) > 0).astype(
+        int
+    )
+    return np.r_[-away[::-1], 0, away]
+
+
 @dataclass(frozen=True)
 class Geometry:
     """The tracked part of a movie, before and after resampling."""
@@ -44,6 +53,12 @@ class Geometry:
     def working_diameter(self) -> float:
         """In the network's pixels, within a plane."""
         return float(self.diameter * np.sqrt(self.scale[-2:].prod()))
+
+    @property
+    def working_spacing(self) -> tuple[float, ...]:
+        """The spacing after resampling, in the network's pixels."""
+        steps = np.divide(self.spacing, self.scale)[:-2] * self.working_diameter / self.diameter
+        return (*steps.tolist(), *FLAT)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ DIVIDING = 5
 SIZE = 6
 """log2 of the cell's diameter over `NOMINAL_DIAMETER`."""
 COUNT = 7
+DEPTH = 7
+"""A network for stacks has this one more: `OFFSET` along z. It knows nothing of motion or division."""
 
 UNSEEN = -3.0
 """The logit of `NEWBORN` and `DIVIDING` where no network has said."""
@@ -18,3 +20,5 @@ UNSEEN = -3.0
 LENGTH = 12.0
 """Pixels of the network's input in one unit of offset or motion."""
 NOMINAL_DIAMETER = 26.0
+NOMINAL_BALL = 18.0
+"""The diameter that is left as it is in 3D, where each pixel costs a whole column."""

@@ -14,6 +14,11 @@ def sample(image: np.ndarray, count: int = 40_000) -> np.ndarray:
     return image[(slice(None, None, step),) * image.ndim].ravel()
 
 
+def from_above(image: np.ndarray) -> np.ndarray:
+    """The brightest of each pixel's slices, if it has any."""
+    return np.fmax.reduce(image) if image.ndim > 2 else image
+
+
 def noise_level(image: np.ndarray) -> float:
     """Standard deviation of pixel noise, from differences between neighbours."""
     steps = np.abs(sample(np.diff(image[..., ::4, :], axis=-1, append=image[..., ::4, -1:])))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from celltrail.core.cells import Cells
+from celltrail.core.geometry import FLAT
 from celltrail.core.indexing import pick
 from celltrail.core.table import Table, stack, take
 
@@ -59,6 +60,7 @@ class Lineage:
     usable: np.ndarray  # (frame,) False where blank or out of focus
     drift: np.ndarray  # (frame, axis) of the scene, in pixels
     problems: np.ndarray  # text: the corrections that could not be applied
+    spacing: Sequence[float] = FLAT
 
     def counts(self) -> dict[str, int]:
         fates = self.tracks["fate"]

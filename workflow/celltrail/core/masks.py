@@ -1,8 +1,8 @@
 """Cell masks as runs of pixels: a whole movie's fit in memory, and overlaps cost little."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
 
@@ -93,9 +93,26 @@ class Masks:
         """A label image; by default of 1, 2, ... Later masks cover earlier ones."""
         values = np.arange(1, len(self) + 1, dtype=np.int32) if values is None else values
         image = np.zeros(shape, values.dtype)
-        owner, index = self.flat_pixels(shape)
-        image.ravel()[index] = values[owner]
+        for part in self.batches():
+            owner, index = self.take(part).flat_pixels(shape)
+            image.ravel()[index] = values[part][owner]
         return image
+
+    def batches(self, runs: int = 200_000) -> Iterator[slice]:
+        """Of about that many runs, so that a list of their pixels stays small."""
+        cuts = np.searchsorted(self._stops, np.arange(runs, len(self.runs), runs)).tolist()
+        return (slice(a, b) for a, b in pairwise([0, *cuts, len(self)]))
+
+    def sections(self) -> tuple["Masks", np.ndarray, np.ndarray]:
+        """Of masks with depth: a mask for each slice of each, its row, and its slice."""
+        keys = pair_keys(self.owners(), self.runs[:, 0])
+        found, counts = np.unique(keys, return_counts=True)
+        parts = Masks(self.runs[np.argsort(keys, kind="stable")], counts.astype(np.int32))
+        return parts, *key_pairs(found)
+
+    def from_above(self) -> "Masks":
+        """Without any z. A pixel is then listed once for each slice that has it."""
+        return Masks(self.runs[:, -3:], self.counts)
 
     def _reduce(self, operation: np.ufunc, values: np.ndarray) -> np.ndarray:
         return operation.reduceat(values, self._stops - self.counts) if len(self) else values

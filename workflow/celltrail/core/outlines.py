@@ -9,9 +9,10 @@ from celltrail.core.masks import Masks
 
 def polygons(masks: Masks, tolerance: float) -> Iterator[np.ndarray]:
     """For each mask, (corner, 2) as (x, y) along the middles of its outermost pixels, at most
-    `tolerance` pixels off. Of a mask in pieces, the largest."""
+    `tolerance` pixels off. Of a mask in pieces, the largest; of one with depth, its shadow."""
     import cv2
 
+    masks = masks.from_above()
     boxes = masks.boxes()
     for first in range(0, len(masks), 2000):
         part = slice(first, first + 2000)

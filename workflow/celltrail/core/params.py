@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le, MaxLen, MinLen
 
+from celltrail.core.heads import NOMINAL_BALL
+
 Positive = Annotated[int, Ge(1)]
 
 
@@ -24,7 +26,7 @@ class PreprocessParams:
     sigma: Annotated[float, Ge(0), Le(20)] | None = None
     """Gaussian filter, in resampled pixels. Raise for heavy noise."""
     working_diameter: Annotated[float, Ge(8), Le(100)] | None = None
-    """What a 26 px cell is resampled to. Raise for finer outlines."""
+    """What a 26 px cell is resampled to; in 3D, one of 18 px. Raise for finer outlines."""
     resize: Annotated[tuple[Positive, ...], MinLen(2), MaxLen(2)] | None = None
     """[height, width] to resample to, whatever the diameter."""
     min_focus: Annotated[float, Ge(0), Le(1)] = 0.6
@@ -38,7 +40,7 @@ class TileParams:
     """Divide the work."""
 
     size: Annotated[int, Ge(64), Le(4096)] = 1152
-    """Largest tile side, in resampled pixels. Lower to save memory."""
+    """Largest tile side, in resampled pixels; less in a deep stack. Lower to save memory."""
     overlap: Annotated[float, Ge(0), Le(20)] = 3.0
     """Shared by two tiles, in diameters. Raise for long cells."""
     region: Annotated[int, Ge(64)] = 2048
@@ -167,11 +169,19 @@ class NetworkParams:
     """Keep the previous frame as part of the state."""
     heads: bool = True
     """Also predict foreground, offsets, motion, division and size."""
+    slices: tuple[Annotated[float, Gt(0)], ...] = ()
+    """For 3D: also see the slices that lie these many pixels above and below."""
 
     @classmethod
     def of(cls, values: dict[str, Any]) -> "NetworkParams":
         """From a config or a model file, where `filters` is a list."""
-        return replace(cls(**values), filters=tuple(values["filters"]))
+        return replace(
+            cls(**values), filters=tuple(values["filters"]), slices=tuple(values.get("slices", ()))
+        )
+
+    @property
+    def remembers(self) -> bool:
+        return self.previous_frame or self.first_gru < len(self.filters)
 
     @property
     def grid(self) -> int:
@@ -308,3 +318,12 @@ MODEL_PREPROCESSING = {
     },
 }
 """What a network built from nothing is trained with, under each preset. Its file then carries it."""
+
+VOLUME_NETWORK = NetworkParams(
+    filters=(48, 64, 80), first_gru=3, previous_frame=False, slices=(3.0, 6.0, 10.0, 16.0)
+)
+VOLUME_PREPROCESSING = MODEL_PREPROCESSING["default"] | {
+    "normalise": "contrast",
+    "working_diameter": NOMINAL_BALL,
+}
+"""Likewise, for 3D. That network takes each frame by itself."""

@@ -20,7 +20,11 @@ def covering(truth: Masks, found: Masks) -> tuple[np.ndarray, np.ndarray, np.nda
 
 
 def _matches(
-    truth: LabelFrames, frames: list[int], lineage: Lineage, labels: np.ndarray
+    truth: LabelFrames,
+    frames: list[int],
+    lineage: Lineage,
+    labels: np.ndarray,
+    sliced: frozenset[int] = frozenset(),
 ) -> dict[str, list[Any]]:
     """As py-ctcmetrics would find by reading the masks from disk, which takes it far longer."""
     found: dict[str, list[Any]] = {
@@ -28,7 +32,11 @@ def _matches(
     }
     for t in frames:
         (masks, ids), rows = truth[t], lineage.cells.rows(t)
-        i, j, iou = covering(masks, lineage.cells.masks.take(rows))
+        cells = lineage.cells.masks.take(rows)
+        if t in sliced:
+            (masks, true, _), (cells, own, _) = masks.sections(), cells.sections()
+            ids, rows = ids[true], rows[own]
+        i, j, iou = covering(masks, cells)
         for column, values in zip(
             found.values(),
             (np.sort(ids), np.sort(labels[rows]), ids[i], labels[rows[j]], iou),
@@ -50,7 +58,9 @@ def score(lineage: Lineage, truth: Truth) -> dict[str, float | None]:
     labels, table = segments(lineage)
     reference, start = truth.during(lineage.frames), [0, frames[0], frames[0], 0]
     tracked = _matches(truth.markers, frames, lineage, labels)
-    outlined = _matches(truth.outlines, [t for t in frames if t in truth.outlines], lineage, labels)
+    outlined = _matches(
+        truth.outlines, [t for t in frames if t in truth.outlines], lineage, labels, truth.sliced
+    )
     checks = (valid.valid_parents, valid.unique_labels, valid.valid_parent_links, valid.valid_ends)
     measures = ["DET", "TRA", "CT", "BC"] + ["SEG"] * any(outlined["labels_ref"])
     if not len(reference):

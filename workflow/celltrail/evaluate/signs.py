@@ -34,7 +34,7 @@ def agreement(lineage: Lineage, look: SecondLook, window: Window) -> tuple[float
 
 
 def found_diameter(lineage: Lineage) -> float:
-    return usual_diameter(lineage.cells["area"])
+    return usual_diameter(lineage.cells["area"], lineage.spacing)
 
 
 def loose_share(lineage: Lineage) -> float:
@@ -48,8 +48,9 @@ def continuity(lineage: Lineage) -> tuple[float, float]:
     """How much of a frame's cells the next frame's cover; and how much they would by chance, which
     is found by moving them some diameters aside."""
     cells, seen = lineage.cells, np.flatnonzero(lineage.usable)
-    aside = min(3 * found_diameter(lineage), min(lineage.shape) / 4) * np.array(
-        [[1, 1], [-1, 1], [1, -1], [-1, -1]]
+    aside = (
+        min(3 * found_diameter(lineage), min(lineage.shape[-2:]) / 4)
+        * np.array([[0, 1, 1], [0, -1, 1], [0, 1, -1], [0, -1, -1]])[:, -len(lineage.shape) :]
     )
     covered = []
     for i in np.unique(np.linspace(1, len(seen) - 1, 12).astype(int)):
@@ -63,7 +64,7 @@ def continuity(lineage: Lineage) -> tuple[float, float]:
             a, b, shared = after.overlaps(moved)
             best = np.zeros(len(before))
             np.maximum.at(best, b, shared / (after.areas()[a] + before.areas()[b] - shared))
-            inside = moved.areas_within(np.array([[0, 0], lineage.shape])) > 0
+            inside = moved.areas_within(np.array([[0] * len(shift), lineage.shape])) > 0
             shares.append(best[inside].mean() if inside.any() else 0)
         covered.append([shares[0], np.mean(shares[1:])])
     real, chance = np.median(covered, 0)
@@ -75,5 +76,5 @@ def usual_step(lineage: Lineage) -> float:
     cells = lineage.cells
     before, _ = same_track(cells["source"])
     place = cells["centre"] - lineage.drift[cells["frame"] - lineage.frames[0]]
-    steps = np.linalg.norm(place - place[before], axis=1)[before >= 0]
+    steps = np.linalg.norm((place - place[before]) * lineage.spacing, axis=1)[before >= 0]
     return float(np.median(steps)) / found_diameter(lineage) if len(steps) else np.inf

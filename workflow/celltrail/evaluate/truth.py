@@ -3,26 +3,35 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from celltrail.core.errors import InputError
 from celltrail.core.geometry import Window
+from celltrail.core.intensity import from_above
 from celltrail.core.masks import Masks
 from celltrail.io.readers.files import read_image
+from celltrail.io.readers.labels import single_slices, stacked_slices
 
 LabelFrames = dict[int, tuple[Masks, np.ndarray]]
 """For each frame, its masks and their labels."""
 
 
-def _frames(folder: Path) -> tuple[LabelFrames, set[tuple[int, ...]]]:
+def _frames(folder: Path, whole: Sequence[int]) -> tuple[LabelFrames, set[tuple[int, ...]]]:
     frames, shapes = {}, set()
-    for file in sorted(folder.glob("*")):
-        if name := re.fullmatch(r"[a-z_]+(\d+)\.tiff?", file.name.lower()):
-            image = read_image(file)
-            frames[int(name[1])] = Masks.from_image(image)
-            shapes.add(image.shape)
+    named = (
+        (re.fullmatch(r"[a-z_]+(\d+)\.tiff?", f.name.lower()), f) for f in sorted(folder.glob("*"))
+    )
+    images = chain(
+        ((int(name[1]), read_image(file)) for name, file in named if name),
+        ((t, stacked_slices(files, whole[0])) for t, files in single_slices(folder).items()),
+    )
+    for t, image in images:
+        image = image if len(whole) > 2 else from_above(image)
+        frames[t] = Masks.from_image(image)
+        shapes.add(image.shape)
     return frames, shapes
 
 
@@ -31,6 +40,7 @@ class Truth:
     markers: LabelFrames  # a mark in every cell of every frame, labelled by track
     outlines: LabelFrames  # of some cells in some frames
     tracks: np.ndarray  # rows of label, first frame, last frame, parent
+    sliced: frozenset[int] = frozenset()  # the frames of which only single slices are outlined
 
     @staticmethod
     def folder(path: str | Path) -> Path:
@@ -52,12 +62,16 @@ class Truth:
             raise InputError("Scores and tuning need the movie's `truth`.")
         folder = cls.folder(path)
         tracks = cls.read_tracks(folder / "TRA" / "man_track.txt")
-        (markers, some), (outlines, others) = _frames(folder / "TRA"), _frames(folder / "SEG")
+        (markers, some), (outlines, others) = (
+            _frames(folder / part, window.whole) for part in ("TRA", "SEG")
+        )
         if some | others != {tuple(window.whole)}:
             raise InputError(
                 f"{folder} has frames of sizes {sorted(some | others)}, but the movie's are {tuple(window.whole)}."
             )
-        return cls(markers, outlines, tracks)._cropped(window, shape)
+        return cls(markers, outlines, tracks, frozenset(single_slices(folder / "SEG")))._cropped(
+            window, shape
+        )
 
     def _cropped(self, window: Window, shape: Sequence[int]) -> "Truth":
         """For a part of the frame: of each cell what lies inside it, and only while its marker
@@ -95,7 +109,7 @@ class Truth:
                     latest[label] = rows[-1]
                 latest[label][2] = t
             markers[t] = masks, np.array([latest[label][0] for label in ids.tolist()], int)
-        return Truth(markers, cut(self.outlines), np.array(rows, int).reshape(-1, 4))
+        return Truth(markers, cut(self.outlines), np.array(rows, int).reshape(-1, 4), self.sliced)
 
     def during(self, frames: np.ndarray) -> np.ndarray:
         """The tracks that live in these consecutive frames, cut to them."""

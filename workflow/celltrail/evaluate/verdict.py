@@ -73,7 +73,7 @@ def _outlines(
             "Too few cells were found to judge their outlines by.",
             f"Look at them in the report. If cells are missing or merged: {training}",
         )
-    if np.median(look.detail[:, 0]) < SHARP:
+    if len(lineage.shape) == 2 and np.median(look.detail[:, 0]) < SHARP:
         yield Reason(
             "check",
             "The frames are so blurred that cells are outlined too wide, or merged.",
@@ -96,7 +96,7 @@ def _time(lineage: Lineage, look: SecondLook, guessed_time: bool) -> Iterator[Re
         )
         return
     real, chance = signs.continuity(lineage)
-    still = signs.usual_step(lineage) < 0.04
+    still = len(lineage.shape) == 2 and signs.usual_step(lineage) < 0.04
     counts = np.bincount(
         lineage.cells["frame"] - lineage.frames[0], lineage.cells["area"], len(lineage.frames)
     )
@@ -115,7 +115,7 @@ def _time(lineage: Lineage, look: SecondLook, guessed_time: bool) -> Iterator[Re
         yield Reason(
             "check",
             "The cells stay in place while they come into focus or go out of it, as in a z-stack.",
-            "Give a movie over time; a z-stack beside time is projected.",
+            "Give a movie over time. To outline one stack in 3D, set `z: volume`.",
         )
 
 
@@ -143,14 +143,14 @@ def _remarks(lineage: Lineage, diameter: float) -> Iterator[Reason]:
             f"Blank or out of focus: {_some(skipped)}.",
             "Tracks were bridged across; cells drawn there are marked `filled` and have no intensity.",
         )
-    steps = np.linalg.norm(np.diff(lineage.drift, axis=0), axis=1)
+    steps = np.linalg.norm(np.diff(lineage.drift, axis=0) * lineage.spacing, axis=1)
     if len(jolts := lineage.frames[1:][steps > 0.5 * diameter]):
         yield Reason(
             "sound",
             f"The stage jumped at {_some(jolts)}.",
             "Links allow for it. Positions are the image's, so speeds there include the jump.",
         )
-    elif (drift := np.linalg.norm(lineage.drift[-1])) > 2 * diameter:
+    elif (drift := np.linalg.norm(lineage.drift[-1] * lineage.spacing)) > 2 * diameter:
         yield Reason(
             "sound",
             f"All cells drift together, by {drift:.0f} px in all.",
@@ -187,6 +187,7 @@ def summary(
         "assumed": movie.remarks(),
         "diameter": frames.geometry.diameter,
         "diameter_from": frames.diameter_from,
+        "z_step": movie.spacing[0] if movie.depth.is_volume else None,
         "channels": movie.channels,
         "counts": {"frames": len(lineage.frames)} | lineage.counts(),
         "expected_wrong": wrong,

@@ -49,14 +49,16 @@ def write(folder: Path, lineage: Lineage, threads: int = 1) -> None:
 
     def save(t: int) -> None:
         image = lineage.labels(t, ids)
+        planes = image.reshape(-1, *image.shape[-2:])
         # zlib-ng writes the same format as tifffile's own compressor, four times as fast.
         tifffile.imwrite(
             folder / f"mask{t - first:0{digits}}.tif",
-            iter([bytes(zlibng_encode(image.tobytes(), level=2))]),
+            (bytes(zlibng_encode(plane.tobytes(), level=2)) for plane in planes),
             shape=image.shape,
             dtype=image.dtype,
             compression="zlib",
-            rowsperstrip=len(image),
+            rowsperstrip=image.shape[-2],
+            photometric="minisblack",
         )
 
     list(map_ahead(save, lineage.frames.tolist(), threads))

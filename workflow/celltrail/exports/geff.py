@@ -8,7 +8,7 @@ from geff.core_io import write_arrays
 from geff_spec import Axis, DisplayHint, GeffMetadata, RelatedObject
 
 from celltrail.core.lineage import Lineage
-from celltrail.exports.ome_zarr import LABELS, track_labels, write_array
+from celltrail.exports.ome_zarr import LABELS, label_axes, track_labels, write_array
 from celltrail.io.readers.movie import Movie
 
 
@@ -40,10 +40,10 @@ def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None
             name=name,
             type="space",
             unit="pixel",
-            scale=size,
+            scale=size and size * step,
             scaled_unit="micrometer" if size else None,
         )
-        for name in "yx"
+        for name, step in zip(label_axes(movie)[1:], movie.spacing, strict=True)
     ]
     shared = image and movie.count == movie.length and movie.shape == list(movie.window.whole)
     places = {"labels": f"../{image}/{LABELS}/0" if shared else "labels"}
@@ -60,7 +60,12 @@ def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None
         edge_props_metadata={},
         track_node_props={"tracklet": "track", "lineage": "root"},
         related_objects=related,
-        display_hints=DisplayHint(display_horizontal="x", display_vertical="y", display_time="t"),
+        display_hints=DisplayHint(
+            display_horizontal="x",
+            display_vertical="y",
+            display_time="t",
+            display_depth="z" if movie.depth.is_volume else None,
+        ),
     )
     write_arrays(
         path,
@@ -82,4 +87,4 @@ def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None
         "image": lambda t: movie.planes(t)[movie.channel or 0],
     }
     for name in arrays.keys() & places.values():
-        write_array(path / name, "tyx", arrays[name], movie, whole=True)
+        write_array(path / name, label_axes(movie), arrays[name], movie, whole=True)

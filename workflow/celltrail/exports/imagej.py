@@ -1,6 +1,7 @@
 """The movie as ImageJ must open it for TrackMate, which draws by the image's own axes and pixel size."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,10 @@ MAX_COMPRESSED = 3.5e9
 """Bytes. ImageJ reads a larger file only if it is not compressed."""
 
 
+def _z_step(movie: Movie) -> float:
+    return movie.spacing[0] * (movie.pixel_size or 1)
+
+
 def opens_rightly(movie: Movie) -> bool:
     """Whether the movie's own file will do."""
     path = Path(movie.where)
@@ -21,12 +26,15 @@ def opens_rightly(movie: Movie) -> bool:
         return False
     with tifffile.TiffFile(path) as file:
         series, page = file.series[0], file.pages.first
+        about = file.imagej_metadata or {}
+        spacing = about.get("spacing", 1) if "unit" in about else 1
         return (
             series.kind == "imagej"
             and not file.is_bigtiff
             and page.compression == tifffile.COMPRESSION.NONE
             and series.axes == movie.axes.replace("-", "")
-            and series.axes in ("TYX", "TCYX")
+            and series.axes.replace("C", "") == ("TZYX" if movie.depth.is_volume else "TYX")
+            and (not movie.depth.is_volume or bool(np.isclose(spacing, _z_step(movie))))
             and bool(np.allclose(page.resolution, 1 / (movie.pixel_size or 1), rtol=1e-5))
         )
 
@@ -38,7 +46,8 @@ def write(path: Path, movie: Movie) -> None:
     window, channels = movie.window, len(movie.channels)
     dtype = movie.planes(window.first).dtype
     dtype = dtype if dtype in TYPES else np.dtype(np.float32)
-    shape = (window.first + movie.count, channels, *window.whole)
+    *depth, height, width = window.whole
+    shape = (window.first + movie.count, depth[0] if depth else 1, channels, height, width)
     is_part = bool(window.first) or movie.shape != list(window.whole)
     compress = (
         is_part
@@ -50,14 +59,16 @@ def write(path: Path, movie: Movie) -> None:
         return bytes(zlibng_encode(plane.tobytes(), level=1)) if compress else plane
 
     def planes() -> Iterator[Any]:
-        yield from [packed(np.zeros(window.whole, dtype))] * (window.first * channels)
+        yield from [packed(np.zeros((height, width), dtype))] * (window.first * shape[1] * channels)
         for t in range(window.first, shape[0]):
-            for plane in movie.planes(t):
-                canvas = np.zeros(window.whole, dtype)
+            for plane in chain(
+                *movie.planes(t).reshape(channels, -1, height, width).swapaxes(0, 1)
+            ):
+                canvas = np.zeros((height, width), dtype)
                 movie.cropped(canvas)[:] = movie.cropped(plane)
                 yield packed(canvas)
 
-    units = {"unit": "um"} if movie.pixel_size else {}
+    units = {"unit": "um" if movie.pixel_size else "pixel", "spacing": _z_step(movie)}
     tifffile.imwrite(
         path,
         planes(),
@@ -69,5 +80,5 @@ def write(path: Path, movie: Movie) -> None:
         rowsperstrip=shape[-2],
         photometric="minisblack",
         resolution=(1 / (movie.pixel_size or 1),) * 2,
-        metadata={"axes": "TCYX", "finterval": movie.frame_interval or 0, **units},
+        metadata={"axes": "TZCYX", "finterval": movie.frame_interval or 0, **units},
     )

@@ -8,6 +8,7 @@ import numpy as np
 import zarr
 from zarr.codecs import BloscCodec
 
+from celltrail.core.intensity import sample
 from celltrail.core.lineage import Lineage
 from celltrail.io.readers.movie import Movie
 
@@ -19,11 +20,15 @@ def _pyramid(name: str, axes: str, movie: Movie) -> dict[str, Any]:
     about = {
         "t": ("time", "second", movie.frame_interval, movie.window.first),
         "c": ("channel", None, None, 0),
-        "y": ("space", "micrometer", movie.pixel_size, movie.window.origin[0]),
-        "x": ("space", "micrometer", movie.pixel_size, movie.window.origin[1]),
+        "z": ("space", "micrometer", movie.pixel_size and movie.pixel_size * movie.spacing[0], 0),
+        "y": ("space", "micrometer", movie.pixel_size, movie.window.origin[-2]),
+        "x": ("space", "micrometer", movie.pixel_size, movie.window.origin[-1]),
     }
     kinds, units, steps, origins = zip(*(about[axis] for axis in axes), strict=True)
-    scale = [float(step or 1) for step in steps]
+    scale = [
+        float(step or (movie.spacing[0] if a == "z" else 1))
+        for a, step in zip(axes, steps, strict=True)
+    ]
     transforms = [
         {"type": "scale", "scale": scale},
         {"type": "translation", "translation": np.multiply(scale, origins).tolist()},
@@ -48,9 +53,9 @@ def write_array(
 ) -> None:
     """The tracked part of each frame that `read` gives. In a `whole` array it lies where it does in
     the movie, and the rest takes no room."""
-    window, first = movie.window, movie.cropped(read(movie.window.first))
-    chunk = [min(side, 2048) for side in movie.shape]
-    depth = int(np.clip(CHUNK_PIXELS // np.prod(chunk), 1, movie.count))
+    window, first = movie.window, read(movie.window.first)[..., :1, :1].copy()
+    chunk = list(map(min, movie.shape, (2048, 2048) if len(movie.shape) == 2 else (16, 512, 512)))
+    depth = int(np.clip(CHUNK_PIXELS // np.prod(movie.shape), 1, movie.count))
     start, *corner = (window.first, *window.origin) if whole else [0] * (1 + len(chunk))
     channels = first.shape[: "c" in axes]
     array: Any = zarr.create_array(
@@ -70,8 +75,14 @@ def write_array(
     box = [slice(low, low + side) for low, side in zip(corner, movie.shape, strict=True)]
     for t in range(0, movie.count, depth):
         frames = range(window.first + t, window.first + min(t + depth, movie.count))
-        block = np.stack([movie.cropped(read(frame)) for frame in frames])
-        array[start + t : start + t + len(block), ..., *box] = block
+        images = (movie.cropped(read(frame)) for frame in frames)
+        array[start + t : start + t + len(frames), ..., *box] = (
+            np.stack(list(images)) if depth > 1 else next(images)[None]
+        )
+
+
+def label_axes(movie: Movie) -> str:
+    return "t" + "zyx"[-len(movie.shape) :]
 
 
 def track_labels(lineage: Lineage) -> Callable[[int], np.ndarray]:
@@ -83,7 +94,7 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
     def group(name: str, about: dict[str, Any]) -> None:
         zarr.create_group(path / name, attributes={"ome": {"version": "0.5"} | about})
 
-    first = movie.cropped(movie.planes(movie.window.first))
+    first = np.stack([sample(p, 10**6) for p in movie.cropped(movie.planes(movie.window.first))])
     ends = [
         (float(np.nanmin(p)), float(np.nanmax(p))) if np.isfinite(p).any() else (0.0, 1.0)
         for p in np.where(np.isfinite(first), first, np.nan)
@@ -98,11 +109,13 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
     ]
     # A lone channel has no axis, so that the image has the labels' shape.
     several = len(channels) > 1
-    axes = "tcyx" if several else "tyx"
+    axes = label_axes(movie).replace("t", "tc" if several else "t")
     group("", _pyramid("movie", axes, movie) | {"omero": {"channels": channels}})
     write_array(path / "0", axes, lambda t: movie.planes(t)[slice(None) if several else 0], movie)
     group("labels", {"labels": ["tracks"]})
     group(
-        LABELS, _pyramid("tracks", "tyx", movie) | {"image-label": {"source": {"image": "../../"}}}
+        LABELS,
+        _pyramid("tracks", label_axes(movie), movie)
+        | {"image-label": {"source": {"image": "../../"}}},
     )
-    write_array(path / LABELS / "0", "tyx", track_labels(lineage), movie)
+    write_array(path / LABELS / "0", label_axes(movie), track_labels(lineage), movie)

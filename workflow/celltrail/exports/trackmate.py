@@ -5,6 +5,7 @@ from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
+from celltrail.core.geometry import ball_area
 from celltrail.core.lineage import Lineage
 from celltrail.core.outlines import polygons
 from celltrail.exports import imagej
@@ -56,7 +57,8 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
         "micron" if movie.pixel_size else "pixel",
         "sec" if movie.frame_interval else "frame",
     )
-    height, width = lineage.shape
+    *depth, height, width = lineage.shape
+    slices, z_step = depth[0] if depth else 1, lineage.spacing[0] * size
     with path.open("w", encoding="utf-8") as file:
         file.write(
             f'<?xml version="1.0" encoding="UTF-8"?>\n<TrackMate version="7.11.1">\n<Log>Written by celltrail.</Log>\n'
@@ -69,15 +71,23 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
             columns = (
                 cells[name][rows].tolist() for name in ("centre", "area", "track", "quality")
             )
-            for row, (y, x), area, track, quality, outline in zip(
-                rows.tolist(), *columns, polygons(cells.masks.take(rows), 0.7), strict=True
+            # TrackMate has outlines in 2D only, and draws balls in 3D.
+            outlines = [None] * len(rows) if depth else polygons(cells.masks.take(rows), 0.7)
+            for row, (*z, y, x), area, track, quality, outline in zip(
+                rows.tolist(), *columns, outlines, strict=True
             ):
-                corners = ((outline - (x, y)) * size).ravel().tolist()
+                radius = (area / ball_area(2, lineage.spacing)) ** (1 / len(lineage.shape)) * size
                 file.write(
                     f'<Spot ID="{row}" name="track {track}" QUALITY="{quality:.3f}" POSITION_X="{x * size:.7g}" '
-                    f'POSITION_Y="{y * size:.7g}" POSITION_Z="0.0" POSITION_T="{times[t]:.10g}" FRAME="{t}" '
-                    f'RADIUS="{(area / np.pi) ** 0.5 * size:.5g}" VISIBILITY="1" AREA="{area * size**2:.7g}" CELLTRAIL_TRACK="{track}" '
-                    f'ROI_N_POINTS="{len(outline)}">{("%.4g " * len(corners) % tuple(corners))[:-1]}</Spot>\n'
+                    f'POSITION_Y="{y * size:.7g}" POSITION_Z="{sum(z) * z_step:.7g}" POSITION_T="{times[t]:.10g}" FRAME="{t}" '
+                    f'RADIUS="{radius:.5g}" VISIBILITY="1" AREA="{np.pi * radius**2:.7g}" CELLTRAIL_TRACK="{track}"'
+                )
+                if outline is None:
+                    file.write("/>\n")
+                    continue
+                corners = ((outline - (x, y)) * size).ravel().tolist()
+                file.write(
+                    f' ROI_N_POINTS="{len(outline)}">{("%.4g " * len(corners) % tuple(corners))[:-1]}</Spot>\n'
                 )
             file.write("</SpotsInFrame>\n")
         file.write("</AllSpots>\n<AllTracks>\n")
@@ -104,9 +114,9 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
         file.writelines(f'<TrackID TRACK_ID="{root}"/>\n' for root in roots.tolist())
         file.write(
             f"</FilteredTracks>\n</Model>\n<Settings>\n<ImageData filename={quoteattr(image.name)} folder={quoteattr(folder)} "
-            f'width="{width}" height="{height}" nslices="1" nframes="{length}" pixelwidth="{size}" pixelheight="{size}" '
-            f'voxeldepth="1.0" timeinterval="{interval}"/>\n<BasicSettings xstart="0" xend="{width - 1}" ystart="0" '
-            f'yend="{height - 1}" zstart="0" zend="0" tstart="0" tend="{length - 1}"/>\n'
+            f'width="{width}" height="{height}" nslices="{slices}" nframes="{length}" pixelwidth="{size}" pixelheight="{size}" '
+            f'voxeldepth="{z_step}" timeinterval="{interval}"/>\n<BasicSettings xstart="0" xend="{width - 1}" ystart="0" '
+            f'yend="{height - 1}" zstart="0" zend="{slices - 1}" tstart="0" tend="{length - 1}"/>\n'
             '<InitialSpotFilter feature="QUALITY" value="0.0" isabove="true"/>\n<SpotFilterCollection/>\n<TrackFilterCollection/>\n'
             '</Settings>\n<GUIState state="ConfigureViews"/>\n</TrackMate>\n'
         )

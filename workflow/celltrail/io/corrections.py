@@ -2,15 +2,19 @@
 
 import csv
 import shutil
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from celltrail.core.corrections import ACTIONS, LINK_ACTIONS, MASK_ACTIONS, Correction
 from celltrail.core.errors import InputError
 from celltrail.io.sheet import WORKBOOKS, keyword, number, read_rows, unknown
 
-PLACES = (("frame", "y", "x"), ("frame2", "y2", "x2"), ("frame3", "y3", "x3"))
-COLUMNS = ("action", *(name for place in PLACES for name in place))
+PLACES = [[f"{axis}{n}" for axis in ("frame", "z", "y", "x")] for n in ("", 2, 3)]
+
+
+def columns(axes: int) -> list[str]:
+    """Of a file for a movie with that many axes in space."""
+    return ["action", *(name for frame, *place in PLACES for name in (frame, *place[-axes:]))]
 
 
 def _parse(line: int, row: dict[str, str]) -> Correction:
@@ -19,7 +23,9 @@ def _parse(line: int, row: dict[str, str]) -> Correction:
         raise ValueError(f"unknown action `{action}`. {unknown(action, ACTIONS)}")
     values = {name: number(text) for name, text in row.items() if name != "action"}
     places: list[list[float]] = []
-    for names in PLACES[: ACTIONS[action]]:
+    axes = 2 + ("z" in values)
+    for frame, *position in PLACES[: ACTIONS[action]]:
+        names = [frame, *position[-axes:]]
         if places:
             # A link goes to the next frame unless it says otherwise; anything else stays in its frame.
             values.setdefault(
@@ -42,7 +48,7 @@ def _parse(line: int, row: dict[str, str]) -> Correction:
 
 def read_corrections(path: str | Path) -> list[Correction]:
     lines, faults = [], []
-    for line, row in read_rows(Path(path), COLUMNS, "action"):
+    for line, row in read_rows(Path(path), columns(3), "action"):
         try:
             lines.append(_parse(line, row))
         except ValueError as error:
@@ -52,12 +58,12 @@ def read_corrections(path: str | Path) -> list[Correction]:
     return lines
 
 
-def write_corrections(path: Path, lines: Iterable[Correction]) -> None:
+def write_corrections(path: Path, lines: Sequence[Correction]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         rows = (
             [line.action, *(f"{v:g}" for place in line.places for v in place)] for line in lines
         )
-        csv.writer(file).writerows([COLUMNS, *rows])
+        csv.writer(file).writerows([columns(len(lines[0].places[0]) - 1 if lines else 2), *rows])
 
 
 def copy_corrections(source: Path, target: Path) -> None:

@@ -141,17 +141,17 @@ def read_one(path: str | Path, kind: type[T]) -> T:
 
 def write_frames(path: str | Path, frames: Iterable[Frame], count: int, **about: Any) -> None:
     """`about` are the fields of `Frames` that the frames do not hold. The images are one array
-    (t, y, x), so that a job can read its region alone."""
+    (t, [z,] y, x), so that a job can read its region alone."""
     shape = about["geometry"].resampled
     with atomic(path) as partial:
-        chunk = [min(side, 1280) for side in shape]
-        depth = int(np.clip(CHUNK // prod(chunk), 1, count))
+        chunk = list(map(min, shape, (1280, 1280) if len(shape) == 2 else (32, 256, 256)))
+        depth = int(np.clip(CHUNK // prod(chunk), 1, count if len(shape) == 2 else 1))
         images = _create(
             partial / "image",
             np.zeros(0, np.int8),
             [count, *shape],
             [depth, *chunk],
-            dimension_names=["t", "y", "x"],
+            dimension_names=["t", *"zyx"[-len(shape) :]],
         )
         usable, jolts, pending = [], [], []
         for frame in frames:

@@ -15,7 +15,7 @@ def steps(lineage: Lineage, times: np.ndarray | None = None) -> tuple[np.ndarray
     With each frame's `times`, those in place of frames."""
     cells = lineage.cells
     before, _ = same_track(cells["source"])
-    moved = np.linalg.norm(cells["centre"] - cells["centre"][before], axis=1)
+    moved = np.linalg.norm((cells["centre"] - cells["centre"][before]) * lineage.spacing, axis=1)
     when = cells["frame"] if times is None else times[cells["frame"]]
     return np.where(before >= 0, moved, np.nan), np.where(before >= 0, when - when[before], np.nan)
 
@@ -25,15 +25,20 @@ def _intensities(lineage: Lineage, movie: Movie) -> Iterator[Table]:
     cells = lineage.cells
     for t in lineage.frames.tolist():
         rows = cells.rows(t)
-        owner, index = cells.masks.take(rows).flat_pixels(lineage.shape)
-        empty = np.ones(lineage.shape, bool)
-        empty.ravel()[index] = False
+        masks = cells.masks.take(rows)
+        empty = intensity.sample(
+            movie.cropped(~masks.paint(lineage.shape, np.ones(len(rows), bool)))
+        )
         table = {}
         for c, plane in enumerate(movie.planes(t)):
-            values = plane.ravel()[index].astype(float)
-            valid = np.isfinite(values)
-            total, count = (np.bincount(owner[valid], w, len(rows)) for w in (values[valid], None))
-            outside = intensity.sample(movie.cropped(plane))[intensity.sample(movie.cropped(empty))]
+            total, count = np.zeros((2, len(rows)))
+            for part in masks.batches():
+                owner, index = masks.take(part).flat_pixels(lineage.shape)
+                values = plane.ravel()[index].astype(float)
+                valid = np.isfinite(values)
+                for sums, weights in ((total, values[valid]), (count, None)):
+                    sums[part] = np.bincount(owner[valid], weights, len(sums[part]))
+            outside = intensity.sample(movie.cropped(plane))[empty]
             outside = outside[np.isfinite(outside)]
             seen = np.where(cells["filled"][rows] | (count == 0), np.nan, 1)
             table[f"mean_intensity_{c}"] = seen * total / np.maximum(count, 1)
@@ -46,18 +51,40 @@ def _in_micrometres(table: Table, movie: Movie, *lengths: str) -> Table:
     return {f"{name}_um": table[name] * movie.pixel_size for name in lengths if movie.pixel_size}
 
 
+def _sizes(lineage: Lineage) -> Table:
+    """In 3D, a cell's area is that of its widest slice."""
+    cells = lineage.cells
+    if cells.masks.axes == 2:
+        return {"area": cells["area"]}
+    sections, rows, _ = cells.masks.sections()
+    widest = np.zeros(len(cells), np.int64)
+    np.maximum.at(widest, rows, sections.areas())
+    return {"area": widest, "volume": cells["area"]}
+
+
+def _sizes_in_micrometres(table: Table, movie: Movie, prefix: str = "") -> Table:
+    if not (size := movie.pixel_size):
+        return {}
+    units = {"area": ("um2", size**2), "volume": ("um3", size**3 * movie.spacing[0])}
+    return {
+        f"{prefix}{name}_{unit}": table[prefix + name] * factor
+        for name, (unit, factor) in units.items()
+        if prefix + name in table
+    }
+
+
 def cell_table(lineage: Lineage, movie: Movie) -> Table:
     cells = lineage.cells
-    (yy, yx), (_, xx) = cells.masks.moments()[1].T
-    mean, half = (yy + xx) / 2, np.hypot((yy - xx) / 2, yx)
-    major, minor = 4 * np.sqrt(mean + half), 4 * np.sqrt((mean - half).clip(0))
+    spreads = cells.masks.moments()[1] * np.outer(lineage.spacing, lineage.spacing)
+    (yy, yx), (_, xx) = spreads[:, -2:, -2:].T
+    minor, *_, major = 2 * np.sqrt((cells.masks.axes + 2) * np.linalg.eigvalsh(spreads).clip(0)).T
     moved, frames = steps(lineage)
     table = {
         "frame": cells["frame"],
         "track": cells["track"],
         "parent": lineage.tracks["parent"][cells["track"] - 1],
         **cells.coordinates(),
-        "area": cells["area"],
+        **_sizes(lineage),
         "major_axis": major,
         "minor_axis": minor,
         "eccentricity": np.sqrt((1 - np.square(minor / np.maximum(major, 1e-9))).clip(0))
@@ -69,8 +96,9 @@ def cell_table(lineage: Lineage, movie: Movie) -> Table:
     }
     if movie.times is not None:
         table["time_s"] = movie.times[cells["frame"]]
-    if movie.pixel_size:
-        table["area_um2"] = cells["area"] * movie.pixel_size**2
+    table |= _sizes_in_micrometres(table, movie)
+    if movie.pixel_size and "z" in table:
+        table["z_um"] = table["z"] * movie.spacing[0] * movie.pixel_size
     table |= _in_micrometres(table, movie, "y", "x", "major_axis", "minor_axis")
     if movie.pixel_size and movie.times is not None:
         table["speed_um_per_s"] = moved * movie.pixel_size / steps(lineage, movie.times)[1]
@@ -101,9 +129,14 @@ def track_table(lineage: Lineage, movie: Movie) -> Table:
         },
         "cycle_time": np.where(whole, span + 1, np.nan),
         "path_length": path,
-        "displacement": np.linalg.norm(cells["centre"][last] - cells["centre"][first], axis=1),
+        "displacement": np.linalg.norm(
+            (cells["centre"][last] - cells["centre"][first]) * lineage.spacing, axis=1
+        ),
         "mean_speed": path / np.where(span > 0, span, np.nan),
-        "mean_area": np.bincount(row, cells["area"], count) / np.bincount(row, minlength=count),
+        **{
+            f"mean_{name}": np.bincount(row, size, count) / np.bincount(row, minlength=count)
+            for name, size in _sizes(lineage).items()
+        },
     }
     if (times := movie.times) is not None:
         start, end = times[tracks["start"]], times[tracks["end"]]
@@ -113,8 +146,7 @@ def track_table(lineage: Lineage, movie: Movie) -> Table:
             "end_s": end,
             "cycle_time_s": np.where(whole, divides - start, np.nan),
         }
-    if movie.pixel_size:
-        table["mean_area_um2"] = table["mean_area"] * movie.pixel_size**2
+    table |= _sizes_in_micrometres(table, movie, "mean_")
     table |= _in_micrometres(table, movie, "path_length", "displacement")
     if movie.pixel_size and times is not None:
         table["mean_speed_um_per_s"] = table["path_length_um"] / np.where(

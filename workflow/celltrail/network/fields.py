@@ -1,5 +1,6 @@
 """From the network's dense output to `Field`s, which keep only what may be a cell's."""
 
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -78,3 +79,17 @@ def fields(
             zip(boxes, *(np.split(column, ends[:-1]) for column in columns), strict=True)
         )
     ]
+
+
+def piled(slices: list[Field], box: np.ndarray) -> Field:
+    """A stack's field, from those of its slices. It was seen alone, and tells nothing of time."""
+    maps = {
+        name: np.stack([getattr(s, name) for s in slices]) for name in ("foreground", "is_point")
+    }
+    rows = {
+        name: np.concatenate([getattr(s, name) for s in slices])
+        for name in ("embedding", "heads", "image")
+    }
+    rows["heads"][:, heads.MOTION] = 0
+    rows["heads"][:, [heads.NEWBORN, heads.DIVIDING]] = heads.UNSEEN * HEAD_STEPS
+    return replace(slices[0], box=box, **maps, **rows)  # type: ignore[arg-type]

@@ -99,7 +99,7 @@ def fit(
         images, state = tensor(clips).to(dtype), State()
         # Autocast's cache of weights is shared between threads, and would mix the shards' graphs.
         precision = torch.autocast(device.type, dtype, dtype != torch.float32, cache_enabled=False)
-        if len(losses) % 8 == 7:
+        if len(losses) % 8 == 7 and net.sizes.remembers:
             # Played forth and back first, so that training also meets a state that has run for long.
             with precision, torch.no_grad():
                 replica.features(torch.cat([images, images.flip(0)]), state)

@@ -134,7 +134,7 @@ class StackedHourglass(nn.Module):
         super().__init__()
         self.sizes = sizes
         width = sizes.filters[0]
-        pixels = sizes.stride**2 * (2 if sizes.previous_frame else 1)
+        pixels = sizes.stride**2 * (2 if sizes.previous_frame else 1) * (1 + 2 * len(sizes.slices))
         relayed = pixels + sizes.dimensions * (sizes.stride // sizes.grid) ** 2
         self.stem = Block(pixels, width, sizes.norm)
         self.first = Hourglass(width, width, sizes)
@@ -144,12 +144,15 @@ class StackedHourglass(nn.Module):
         self.second_head = Head(width, sizes.dimensions, factor)
         if sizes.heads:
             self.foreground_head = Head(width, 1, sizes.stride)
-            self.point_head = Head(width, heads.COUNT, factor)
+            self.point_head = Head(width, heads.COUNT + bool(sizes.slices), factor)
 
     def features(self, clips: Tensor, state: State) -> tuple[Tensor, Tensor]:
-        """Both hourglasses' features for clips of shape (frame, clip, y, x). Updates `state`."""
+        """Both hourglasses' features for clips of shape (frame, clip, y, x), with an axis of slices
+        before y if it sees several. Updates `state`."""
         frames, count = clips.shape[:2]
-        image = F.pixel_unshuffle(clips.flatten(0, 1)[:, None], self.sizes.stride)
+        image = F.pixel_unshuffle(
+            clips.reshape(frames * count, -1, *clips.shape[-2:]), self.sizes.stride
+        )
         image = image.contiguous(memory_format=torch.channels_last)
         if self.sizes.previous_frame:
             before = state.get(self, image[:count])

@@ -11,14 +11,19 @@ from celltrail.core.errors import InputError
 from celltrail.core.params import NetworkParams, PreprocessParams
 from celltrail.io.paths import atomic, bundled
 
-FORMAT = 2
-"""Format 1 is the same, but without a linker and the `flat` normalisation."""
+FORMAT = 3
+"""Format 2 is the same, but without `slices`; format 1 also lacks a linker and the `flat` normalisation."""
 LINKER = "linker."
-DEFAULT = "general"
+DEFAULT, VOLUME = "general", "volume"
 
 
 def shipped() -> dict[str, Path]:
     return {file.stem: file for file in sorted(bundled("models").glob("*.safetensors"))}
+
+
+def default_model(axes: int) -> str:
+    """For a movie with that many axes in space."""
+    return VOLUME if axes > 2 else DEFAULT
 
 
 @dataclass

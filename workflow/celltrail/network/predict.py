@@ -10,13 +10,17 @@ from torch.nn import functional as F
 
 from celltrail.core import intensity
 from celltrail.core.frames import Field
+from celltrail.core.geometry import slices_around
 from celltrail.core.params import EmbedParams
 from celltrail.network.device import pick_device
-from celltrail.network.fields import fields
+from celltrail.network.fields import fields, piled
 from celltrail.network.graphs import Graphed, Step
 from celltrail.network.hourglass import Block, Output, State
 from celltrail.network.model import Model
 from celltrail.network.weights import build
+
+AT_ONCE = {"cpu": 1 << 17, "cuda": 1 << 22}
+"""Pixels of a stack's slices that go through the network together."""
 
 
 @contextmanager
@@ -126,6 +130,27 @@ class Predictor:
             after += [{key: h[i : i + 1] for key, h in state.items()} for i in range(len(found))]
         return done, after
 
+    @torch.inference_mode()
+    @_one_thread()
+    def stack(self, frame: int, image: np.ndarray, box: np.ndarray, z_step: float) -> Field:
+        """A tile (z, y, x) of int8, slice by slice, each with those around it. Past its ends it is 0."""
+        padded = torch.from_numpy(np.pad(self._padded(image), [(0, 1), (0, 0), (0, 0)])).to(
+            self.device
+        )
+        seen = np.arange(len(image))[:, None] + slices_around(self.sizes.slices, z_step)
+        seen[(seen < 0) | (seen >= len(image))] = -1
+        count, found = max(1, AT_ONCE[self.device.type] // image[0].size), []
+        for z in range(0, len(image), count):
+            rows = torch.from_numpy(seen[z : z + count]).to(self.device)
+            boxes = np.tile(box.reshape(2, 3)[:, 1:].ravel(), (len(rows), 1))
+            output, _ = self._step(padded[rows], {})
+            found += fields(output, padded[z : z + len(rows)], frame, boxes, self.glow)
+        return piled(found, box)
+
+    def _padded(self, images: np.ndarray) -> np.ndarray:
+        margins = [(0, 0)] + [(0, -side % self.sizes.multiple) for side in images.shape[1:]]
+        return np.pad(images, margins, "symmetric")
+
     def step(self, batch: Tensor, state: State) -> tuple[Output, State]:
         """The network alone, on tiles (tile, y, x) of int8 that are padded and on its device."""
         if self.device.type == "cpu" or not state:
@@ -143,8 +168,7 @@ class Predictor:
     def _batch(
         self, frame: int, images: np.ndarray, boxes: np.ndarray, state: State, jolt: np.ndarray
     ) -> tuple[list[Field], State]:
-        margins = [(0, 0)] + [(0, -side % self.sizes.multiple) for side in images.shape[1:]]
-        batch = torch.from_numpy(np.pad(images, margins, "symmetric")).to(self.device)
+        batch = torch.from_numpy(self._padded(images)).to(self.device)
         output, state = self.step(
             batch, shifted(state, jolt, batch.shape[1]) if jolt.any() else state
         )

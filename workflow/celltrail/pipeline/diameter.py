@@ -1,6 +1,6 @@
 """Measure the cells' diameter, by outlining a few frames at several scales."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -12,16 +12,21 @@ import numpy as np
 from celltrail.core.background import spread_into
 from celltrail.core.cells import Cells
 from celltrail.core.frames import Frames
-from celltrail.core.geometry import Geometry, Window, ball_area
+from celltrail.core.geometry import FLAT, Geometry, Window, ball_area
+from celltrail.core.heads import NOMINAL_BALL
+from celltrail.core.intensity import from_above
 from celltrail.core.params import PreprocessParams
+from celltrail.stages.preprocess import resampled_shape
 from celltrail.stages.preprocess.normaliser import Normaliser, Scenery
 
 GUESSES = (9.0, 14.0, 22.0, 35.0, 55.0, 88.0, 140.0, 220.0)
 SIZES = np.geomspace(4, 400, 100)
-LOOKS = 28.0
-"""Pixels across that a rightly guessed cell is shown at."""
-SIDE = 288
-"""Resampled pixels of each frame that the network sees, for each guess."""
+LOOKS = {2: 28.0, 3: NOMINAL_BALL}
+"""Pixels across that a rightly guessed cell is shown at, by the number of axes."""
+SIDES = {2: (288, 448), 3: (96, 144)}
+"""Resampled pixels of each frame that the network sees: for each guess, and for the last measurement."""
+STACK_SIDE = 640
+"""Of a stack, no more is held."""
 LEAST_SUPPORT = 1e-7
 
 
@@ -39,6 +44,18 @@ def busiest(image: np.ndarray, side: int) -> np.ndarray:
     return np.array([low, np.minimum(low + side, image.shape)])
 
 
+def busiest_part(image: np.ndarray, side: int, slices: int) -> np.ndarray:
+    """As `busiest`; of a stack, the box also has that many slices."""
+    box = busiest(from_above(image), side)
+    if image.ndim == 2:
+        return box
+    part = image[:, *map(slice, *box)]
+    step = max(1, min(side // 48, *part.shape[1:]))
+    change = [np.nanstd(_shrunk(plane.astype(np.float32), step)) for plane in part]
+    first = int(np.convolve(change, np.ones(slices := min(slices, len(image))), "valid").argmax())
+    return np.column_stack([[first, first + slices], box])
+
+
 def _shrunk(image: np.ndarray, factor: int) -> np.ndarray:
     height, width = (max(1, side // factor) for side in image.shape)
     return cv2.resize(
@@ -46,22 +63,35 @@ def _shrunk(image: np.ndarray, factor: int) -> np.ndarray:
     )
 
 
-def scenes(frames: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """The frames without their stamps, and with NaN for their padding."""
+def scenes(raw: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """The frames without their stamps, and with NaN for their padding; of stacks, the busiest parts."""
+    frames = [
+        f if f.ndim == 2 else f[:, *map(slice, *busiest(from_above(f), STACK_SIDE))].copy()
+        for f in raw
+    ]
+    if frames[0].ndim > 2:
+        return frames
     cleaned = map(Scenery(frames).cleaned, frames)
     return [image if scene is None else np.where(scene, image, np.nan) for image, scene in cleaned]
 
 
-def view(scene: np.ndarray, guess: float, side: int, params: PreprocessParams) -> Frames:
+def view(
+    scene: np.ndarray, guess: float, side: int, params: PreprocessParams, spacing: Sequence[float]
+) -> Frames:
     """The busiest part of a frame, at most `side` of the network's pixels, for cells of that size."""
-    scale = LOOKS / guess
-    part = scene[*map(slice, *busiest(scene, round(side / scale)))]
-    resampled = [max(1, round(n * scale)) for n in part.shape]
-    factor = max(1, int(1 / scale))
-    small = _shrunk(part, factor)
-    image = Normaliser([small], Geometry(small.shape, resampled, guess / factor), params)(small)
-    geometry, window = Geometry(resampled, resampled, LOOKS), Window(resampled, (0, 0))
-    return Frames(geometry, window, "given", False, image[None], np.ones(1, bool), np.zeros((1, 2)))
+    axes = scene.ndim
+    scale, slices = LOOKS[axes] / guess, round(4 * guess / spacing[0]) + 2
+    part = scene[*map(slice, *busiest_part(scene, round(side / scale), slices))]
+    resampled = resampled_shape(part.shape, scale, spacing)
+    factor = max(1, int(1 / scale)) if axes == 2 else 1
+    small = _shrunk(part, factor) if axes == 2 else part
+    seen = Geometry(small.shape, resampled, guess / factor, spacing)
+    image = Normaliser([small], seen, params)(small)
+    geometry = Geometry(resampled, resampled, LOOKS[axes], seen.working_spacing)
+    window = Window(resampled, (0,) * axes)
+    return Frames(
+        geometry, window, "given", False, image[None], np.ones(1, bool), np.zeros((1, axes))
+    )
 
 
 def _near(sizes: np.ndarray, size: np.ndarray | float, octaves: float) -> np.ndarray:
@@ -86,18 +116,25 @@ class Ruler:
     frames: Sequence[np.ndarray]  # from `scenes`
     params: PreprocessParams
     outline: Callable[[Frames], Cells]
+    spacing: Sequence[float] = FLAT
+
+    def __post_init__(self) -> None:
+        self.axes, self.widest = len(self.spacing), min(self.frames[0].shape[-2:])
+        self.looks, self.sides = LOOKS[self.axes], SIDES[self.axes]
 
     def _look(self, frame: np.ndarray, guess: float, side: int) -> _Found:
-        seen = view(frame, guess, side, self.params)
+        seen = view(frame, guess, side, self.params, self.spacing)
         cells, shape = self.outline(seen), seen.geometry.shape
-        boxes = cells.masks.boxes()
+        boxes = cells.masks.boxes()[..., -2:]
         return _Found(
-            np.sqrt(cells["area"] / ball_area(1)) * guess / LOOKS,
+            (cells["area"] / ball_area(1, seen.geometry.spacing)) ** (1 / self.axes)
+            * guess
+            / self.looks,
             (2 * cells["quality"] - 1).clip(0) ** 4 * cells["whole"],
-            ((boxes[:, 0] == 0) | (boxes[:, 1] == shape)).any(1),
+            ((boxes[:, 0] == 0) | (boxes[:, 1] == shape[-2:])).any(1),
             cells["area"] / prod(shape),
             np.abs(cells["brightness"]),
-            min(prod(shape) * (guess / LOOKS) ** 2 / frame.size, 1),
+            min(prod(shape[-2:]) * (guess / self.looks) ** 2 / prod(frame.shape[-2:]), 1),
         )
 
     def support(self, guesses: Sequence[float]) -> np.ndarray:
@@ -105,7 +142,7 @@ class Ruler:
         Each cell votes for the size that it was found to have, whichever guess found it."""
         total = np.zeros(len(SIZES))
         for guess, frame in product(guesses, self.frames[len(self.frames) // 4 :: 2]):
-            found = self._look(frame, guess, SIDE)
+            found = self._look(frame, guess, self.sides[0])
             fits = _near(found.size, guess, 0.8)
             votes = found.cover * found.trust * fits * (0.15 + found.contrast).clip(max=1)
             # One or two large shapes are as likely to be colonies. And the busiest part of a frame
@@ -114,18 +151,20 @@ class Ruler:
             weight = witnesses / (witnesses + 8) * np.sqrt(found.part)
             total += weight * _near(SIZES[:, None], found.size, 0.3) @ votes
         # A colony covers as much as its cells do, and they are the better answer.
-        return total * (LOOKS / SIZES) ** 0.4
+        return total * (LOOKS[2] / SIZES) ** 0.4
 
     def settled(self, diameter: float) -> float:
         """The size of the cells that a diameter finds, measured again for as long as the two differ."""
         for _ in range(3):
-            looks = [self._look(frame, diameter, 448) for frame in self.frames]
+            looks = [self._look(frame, diameter, self.sides[1]) for frame in self.frames]
             size, trust, cut = (np.concatenate([look[i] for look in looks]) for i in range(3))
-            weight = np.sqrt(trust) * np.where(cut, 0.2, 1) * np.minimum(size / diameter, 1) ** 2
+            weight = (
+                np.sqrt(trust) * np.where(cut, 0.2, 1) * np.minimum(size / diameter, 1) ** self.axes
+            )
             if not weight.any():
                 break
             usual = np.quantile(size, 0.5, weights=weight, method="inverted_cdf")
-            before, diameter = diameter, float(np.clip(usual, 3, max(min(self.frames[0].shape), 3)))
+            before, diameter = diameter, float(np.clip(usual, 3, max(self.widest, 3)))
             if abs(np.log(diameter / before)) < 0.15:
                 break
         return round(diameter, 1)
@@ -133,7 +172,7 @@ class Ruler:
     def measure(self, usual: float | None = None) -> float | None:
         """In pixels, or None if no scale shows cells. A model's `usual` diameter is favoured."""
         support = self.support(
-            [g for g in GUESSES if g <= min(self.frames[0].shape)] or GUESSES[:1]
+            [g for g in GUESSES if g <= self.widest / (self.axes - 1)] or GUESSES[:1]
         )
         if usual:
             support *= 1 + 4 * _near(SIZES, usual, 0.7)

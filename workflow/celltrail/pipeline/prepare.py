@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from celltrail.core.errors import InputError
 from celltrail.core.frames import Frame
 from celltrail.core.geometry import Geometry, ball_diameter
 from celltrail.core.heads import NOMINAL_DIAMETER
@@ -31,7 +32,15 @@ def label_diameter(labels: Labels) -> float | None:
             areas.append(masks.areas())
         if len(areas) == 5:
             break
-    return ball_diameter(np.concatenate(areas)) if areas else None
+    return ball_diameter(np.concatenate(areas), labels.movie.spacing) if areas else None
+
+
+def check_fit(model: Model, movie: Movie) -> None:
+    if not movie.drawn and bool(model.network.slices) != movie.depth.is_volume:
+        kind, remedy = ("2D", "`z: project`") if movie.depth.is_volume else ("3D", "`z: volume`")
+        raise InputError(
+            f"The model is for {kind}, and {movie.where} is not tracked so. Choose another, or set {remedy}."
+        )
 
 
 def prepare(
@@ -43,6 +52,7 @@ def prepare(
     masks: Labels | None = None,
     threads: int = 1,
 ) -> Prepared:
+    check_fit(model, movie)
     origin, params = "given", model.complete(params)
     if masks:
         # The user's outlines say which frames have cells.
@@ -54,8 +64,8 @@ def prepare(
     if not diameter:
         origin, diameter = "assumed", model.diameter or NOMINAL_DIAMETER
     if movie.drawn:  # no network will see it
-        params = replace(params, normalise="contrast", resize=tuple(movie.shape))
-    geometry = plan(movie.shape, diameter, params)
+        params = replace(params, normalise="contrast", resize=tuple(movie.shape[-2:]))
+    geometry = plan(movie.shape, diameter, params, movie.spacing)
     return Prepared(
         geometry, preprocess(movie.image, movie.count, geometry, params, threads), origin
     )

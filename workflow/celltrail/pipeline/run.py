@@ -19,7 +19,7 @@ from celltrail.core.frames import Field, Frame, Frames
 from celltrail.core.lineage import Lineage
 from celltrail.core.params import STAGES, EmbedParams, PreprocessParams, StageParams
 from celltrail.core.streams import map_ahead
-from celltrail.network.model import DEFAULT, Model
+from celltrail.network.model import Model, default_model
 from celltrail.network.scorer import Scorer, shipped_weights
 from celltrail.stages import tile
 
@@ -72,7 +72,7 @@ class Run:
 
     movie: "Movie | None" = None  # only `preprocess` reads it
     params: StageParams = StageParams()
-    model: Model | str | Path = DEFAULT
+    model: Model | str | Path | None = None  # by default, the shipped one for the movie
     diameter: float | None = None
     masks: "Labels | None" = None
     border: int = 0
@@ -166,7 +166,9 @@ class Run:
 
     @cached_property
     def _model(self) -> Model:
-        return self.model if isinstance(self.model, Model) else Model.load(self.model)
+        if isinstance(self.model, Model):
+            return self.model
+        return Model.load(self.model or default_model(len(self.movie.shape) if self.movie else 2))
 
     @cached_property
     def _network(self) -> "Predictor":
@@ -191,15 +193,22 @@ class Run:
         from celltrail.stages.preprocess import spread
 
         assert self.movie is not None
-        model = self._model if self._model.network.heads else Model.load(DEFAULT)
+        model = (
+            self._model
+            if self._model.network.heads
+            else Model.load(default_model(len(self.movie.shape)))
+        )
         judge = Run(
             params=StageParams(embed=EmbedParams(device="cpu")),
             model=model,
             _cancelled=self._cancelled,
         )
-        frames = scenes([self.movie.image(t) for t in spread(self.movie.count, count)])
+        frames = scenes(map(self.movie.image, spread(self.movie.count, count)))
         return Ruler(
-            frames, replace(model.complete(PreprocessParams()), resize=None), judge._outline
+            frames,
+            replace(model.complete(PreprocessParams()), resize=None),
+            judge._outline,
+            self.movie.spacing,
         )
 
     def _second_look(self) -> list[SecondLook]:
@@ -243,10 +252,10 @@ class Run:
         from celltrail.stages.embed import embed
 
         frames, part, params = self.frames(), self._plan.regions[region], self.params.embed
-        indices, first = tile.replayed(
-            range(*self._plan.blocks[block]), frames.usable, params.warm_up
-        )
-        return embed(frames.read(indices, part.window), part.tiles, self._network, params, first)
+        warm_up = params.warm_up * self._network.sizes.remembers
+        indices, first = tile.replayed(range(*self._plan.blocks[block]), frames.usable, warm_up)
+        images, z_step = frames.read(indices, part.window), frames.geometry.working_spacing[0]
+        return embed(images, part.tiles, self._network, params, first, z_step)
 
     def _cluster(self, region: int, block: int) -> Iterator[FrameCells]:
         from celltrail.stages.cluster import cluster

@@ -5,6 +5,7 @@ from math import prod
 from typing import Any
 
 from celltrail.core.params import TileParams
+from celltrail.network.model import default_model
 from celltrail.stages import tile
 
 READING = ("position", "names", "axes", "channel", "frames", "crop", "drawn")
@@ -31,7 +32,12 @@ class Entry:
         """The movie's file and how to read it."""
         options = {key: self.fields[key] for key in READING if key in self.fields}
         options["position"] = self.header["position"] or None
+        options |= self.header.get("stacks", {})
         return {"path": self.fields["path"], "mark": self.header["mark"], "options": options}
+
+    @property
+    def model(self) -> str:
+        return self.fields.get("model") or default_model(len(self.header["shape"]))
 
     @property
     def units(self) -> dict[str, float | None]:

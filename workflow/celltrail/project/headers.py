@@ -5,11 +5,14 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from celltrail.core.errors import InputError, reading
 from celltrail.io import formats
+from celltrail.network.model import Model, shipped
 from celltrail.project.entry import READING
 from celltrail.project.fingerprint import content, fingerprint, hashed
 
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
 Header = dict[str, Any]
 """Of one position: its name (`position`), whether its file has `others`, its frames' `count` and `shape`,
 any `fault`, and `remarks` on its files' names. `mark` changes with its files, and `sample` with its pixels
-alone. `files` are those of a set, if it is in one."""
+alone. `files` are those of a set, if it is in one; `stacks` are options that open it with the same depth."""
 CACHE = "headers.json"
 UNKNOWN: Header = {
     "position": "",
@@ -36,32 +39,50 @@ def _position(
     name: str,
     source: "Callable[[], RawArray]",
     options: dict[str, Any],
-    masks: str | None,
+    labels: dict[str, str],
+    model: str | None,
 ) -> Header:
-    from celltrail.io.readers.labels import Labels
+    from celltrail.evaluate.truth import Truth
+    from celltrail.io.readers.labels import Labels, open_to_fit
     from celltrail.io.readers.movie import Movie
 
+    def first_labels(movie: Movie) -> Labels:
+        key, where = next(iter(labels.items()))
+        return Labels.open(Truth.folder(where) / "TRA" if key == "truth" else where, movie)
+
     with reading(path):
-        movie = Movie(source(), path, **options)
-        movie.source.verify()
-    if masks:
-        labels = Labels.open(masks, movie)
-        labels(min(labels.frames, default=0))
+        (raw := source()).verify()
+    rest = {key: value for key, value in options.items() if key != "z"}
+    fitted = first_labels if labels and not options.get("drawn") else None
+    is_flat = bool(model and not Model.load(model).network.slices)
+    movie = open_to_fit(
+        partial(Movie, raw, path, **rest), options.get("z", "auto"), fitted, is_flat
+    )
+    if "masks" in labels:
+        masks = first_labels(movie)
+        masks(min(masks.frames, default=0))
+    stacks = {"axes": movie.axes.replace("-", ""), "depth": asdict(movie.depth)}
     files, middle = movie.source.files, movie.stored(movie.length // 2, slice(1))
+    step = 1 + movie.slices // 8
     return {
+        "stacks": stacks if movie.slices > 1 else {},
         "count": movie.count,
         "shape": movie.shape,
         "mark": hashed(name, fingerprint(*files)),
-        "sample": hashed(movie.length, hashlib.sha256(middle.tobytes()).hexdigest()),
-        "remarks": [note for note in movie.notes if "`names`" in note],
+        "sample": hashed(
+            movie.length, hashlib.sha256(middle[..., ::step, ::step].tobytes()).hexdigest()
+        ),
+        "remarks": [note for note in movie.notes if "`names`" in note or note == movie.depth.note],
         "files": list(map(str, files)) if movie.source.in_set and os.path.isfile(path) else [],
     }
 
 
-def _read(path: str, options: dict[str, Any], masks: str | None) -> list[Header]:
+def _read(
+    path: str, options: dict[str, Any], labels: dict[str, str], model: str | None
+) -> list[Header]:
     from celltrail.io.readers.positions import chosen, label_folder, positions
 
-    options, headers = dict(options), []
+    options, headers, masks = dict(options), [], labels.get("masks")
     names, only = options.pop("names", None), options.pop("position", None)
     try:
         found = positions(path, names, options.get("drawn", False))
@@ -77,7 +98,7 @@ def _read(path: str, options: dict[str, Any], masks: str | None) -> list[Header]
     for name, source in found:
         header = UNKNOWN | {"position": name * others, "others": others}
         try:
-            headers.append(header | _position(path, name * others, source, options, masks))
+            headers.append(header | _position(path, name * others, source, options, labels, model))
         except InputError as error:
             headers.append(header | {"fault": str(error)})
     return headers
@@ -110,8 +131,16 @@ class Headers:
         return self.used[name]
 
     def of(self, movie: dict[str, Any], marks: dict[str, str]) -> list[Header]:
-        path, masks = movie["path"], movie.get("masks")
-        options = {key: movie[key] for key in READING if key in movie}
+        path, model = movie["path"], movie.get("model", "")
+        options = {
+            key: movie[key] for key in (*READING, "z", "z_step", "pixel_size") if key in movie
+        }
+        labels: dict[str, str] = {
+            key: movie[key] for key in ("masks", "labels", "truth") if key in movie
+        }
+        model = (
+            model if model in shipped() or os.path.isfile(model) else None
+        )  # or it is yet to be trained
 
         def valid(headers: list[Header]) -> bool:
             # A fault may be cured without touching the file, by installing a reader or by permissions.
@@ -121,8 +150,8 @@ class Headers:
                 for h in headers
             )
 
-        key = [os.path.abspath(path), options, marks["path"], marks.get("masks")]
-        return self._cached(key, lambda: _read(path, options, masks), valid)
+        key = [os.path.abspath(path), options, [marks[key] for key in ("path", *labels)], model]
+        return self._cached(key, lambda: _read(path, options, labels, model), valid)
 
     def holds_frames(self, pattern: str, matches: list[str]) -> bool:
         """Whether a pattern's matches are the frames of movies, and not movies themselves."""

@@ -8,7 +8,7 @@ from celltrail.core.errors import InputError
 from celltrail.core.params import NetworkParams
 from celltrail.io.paths import protect
 from celltrail.io.sheet import unknown
-from celltrail.network.model import DEFAULT, shipped
+from celltrail.network.model import DEFAULT, VOLUME, shipped
 from celltrail.project.entry import Entry
 from celltrail.project.fingerprint import digest, hashed
 from celltrail.project.headers import Headers
@@ -70,6 +70,13 @@ class Models:
                 )
         own = {key: model[key] for key in SECTION_MODELS["train"].model_fields if key in model}
         train = section("train", self.config, model | {"train": own})
+        axes = {len(entry.header["shape"]) for entry in entries if "fault" not in entry.header}
+        if len(axes) > 1:
+            raise InputError(
+                f"{where}: some of its movies are tracked in 3D and some in 2D. Set their `z` alike."
+            )
+        if axes == {3} and train["start"] == DEFAULT:
+            train["start"] = VOLUME
         start = train["start"]
         if start is not None and "network" in model:
             raise InputError(f"{where}: `network` sizes a new network, so it needs `start: null`.")
@@ -129,9 +136,8 @@ class Models:
     def _output(self, name: str) -> Path:
         return self.folder / f"{name}.safetensors"
 
-    def weights(self, name: str | None) -> Path:
+    def weights(self, name: str) -> Path:
         """A model's file."""
-        name = name or DEFAULT
         if name in self.trained:
             return self._output(name)
         path = shipped().get(name, Path(name).expanduser())
@@ -141,9 +147,8 @@ class Models:
             )
         return path
 
-    def param(self, name: str | None) -> dict[str, str]:
+    def param(self, name: str) -> dict[str, str]:
         """For a task. A model that is trained here goes by its key, unless its file was exchanged."""
-        name = name or DEFAULT
         path = self.weights(name)
         if path not in self._digests:
             to_come = name in self.trained and self.is_stale(name)
@@ -156,7 +161,7 @@ class Models:
             self._digests[path] = mark
         return {"path": name if name in shipped() else str(path), "mark": self._digests[path]}
 
-    def labels(self, name: str | None) -> list[str]:
+    def labels(self, name: str) -> list[str]:
         """The paths of the labels that a model is trained on here."""
         taught = self.trained[name]["movies"] if name in self.trained else []
         return [labelled["labels"]["path"] for labelled in taught if labelled["labels"]]

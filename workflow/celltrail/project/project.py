@@ -25,7 +25,15 @@ SUMMARY = "summary.json"
 POOLED = {"pool": ("tables", "tracks.csv"), "overview": ("report", "report.html")}
 """The files for all movies: the output that each gathers, and its name."""
 DEMO = {"name": "demo", "group": "simulated", "pixel_size": 0.65, "frame_interval": 1200.0}
-DEMO_SIZE = {"count": 48, "shape": [400, 560]}
+DEMOS: dict[str, dict[str, Any]] = {
+    "flat": {"count": 48, "shape": [400, 560]},
+    "volume": {
+        "count": 30,
+        "shape": [44, 176, 176],
+        "stacks": {"depth": {"is_volume": True, "z_step": 3.0, "note": "Tracked in 3D."}},
+    },
+}
+"""What their headers would say."""
 IN_CONFIG, IN_DEMO = "config", "demo"
 """In place of the sheet that a movie was listed in."""
 
@@ -44,7 +52,7 @@ class Project:
         self.movies = by_folder(entries, self.results)
         self.models = Models(self.config, self.results / "models", self.movies.values(), headers)
         for folder, entry in self.movies.items():
-            self.models.weights(entry.fields.get("model"))  # it must exist
+            self.models.weights(entry.model)  # it must exist
             if not self.is_demo:
                 self._protect_inputs(folder, entry)
         headers.save()
@@ -56,7 +64,11 @@ class Project:
     def _demo(self) -> Entry:
         made, mark = self.work / "demo" / "simulated", version("training.simulate.export")
         files = {"path": str(made / "movie.tif"), "truth": str(made / "truth")}
-        header = UNKNOWN | DEMO_SIZE | {"mark": mark, "sample": IN_DEMO}
+        header = (
+            UNKNOWN
+            | DEMOS[self.config["demo"]]
+            | {"mark": mark + self.config["demo"], "sample": IN_DEMO}
+        )
         return self._entry(DEMO | files | {"listed_in": IN_DEMO}, header, {})
 
     def _listed(self, headers: Headers) -> Iterator[tuple[Entry, bool]]:
@@ -95,7 +107,7 @@ class Project:
         protect(name, files, [self.work / folder])
         # A movie's results may serve as labels, except for the model that makes them.
         files = [(key, path) for key, path in files if key != "labels"]
-        files += [("labels", path) for path in self.models.labels(entry.fields.get("model"))]
+        files += [("labels", path) for path in self.models.labels(entry.model)]
         results = [self.results / folder / file for file in chain([SUMMARY], *OUTPUTS.values())]
         protect(name, files, [self.work / folder, *results])
 

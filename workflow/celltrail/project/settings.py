@@ -53,7 +53,7 @@ class MovieFields(Settings):
     )
     group: str = _optional("Condition or treatment, for comparing movies.")
     diameter: Annotated[float, Ge(3), Le(2000)] = _optional(
-        "Pixels, of a disc with the median cell's area. Measured if left out."
+        "Pixels, of a disc with the median cell's area, or a ball with its volume. Measured if left out."
     )
     border: Count = _optional("Drop cells that lie wholly within this many pixels of the edge.")
     model: str = _optional("A name from `models`, a shipped model, or a weights file.")
@@ -68,6 +68,10 @@ class MovieFields(Settings):
         "How to read a folder's file names, such as {well}_s{site}_w{channel}_t{t}.tif."
     )
     pixel_size: Annotated[float, Gt(0)] = _optional("µm. Overrides the file's.")
+    z: Literal["auto", "volume", "project"] = _optional(
+        "Stacks are tracked in 3D or projected; auto decides by what they show."
+    )
+    z_step: Annotated[float, Gt(0)] = _optional("µm between slices. Overrides the file's.")
     frame_interval: Annotated[float, Gt(0)] = _optional("Seconds. Overrides the file's.")
     frames: Annotated[tuple[Count, ...], Len(2, 2)] = _optional(
         "[first, stop]: track from frame `first`, from 0, up to but not `stop`."
@@ -96,6 +100,9 @@ class RunFields(Settings):
     preset: Preset = Field(default="default", description=PRESET)
     outputs: Annotated[tuple[Literal[*OUTPUTS], ...], MinLen(1)] = Field(  # type: ignore[valid-type]
         default=tuple(OUTPUTS), description="What to write for each movie."
+    )
+    demo: Literal["flat", "volume"] = Field(
+        default="flat", description="The kind of movie that is simulated if none is listed."
     )
     results: Folder = Field(default="results", description="Folder for results.")
     work: Folder = Field(default="work", description="Folder for intermediates; safe to delete.")

@@ -21,7 +21,7 @@ from celltrail.project.fingerprint import hashed
 from celltrail.project.folders import Former
 from celltrail.project.jobs import FIGURES, KEY
 from celltrail.project.movies import FILES
-from celltrail.project.project import DEMO_SIZE, POOLED, SUMMARY, Project
+from celltrail.project.project import DEMOS, POOLED, SUMMARY, Project
 from celltrail.project.record import Record
 from celltrail.project.settings import OUTPUTS, MovieFields
 from celltrail.project.versions import stage_version, version
@@ -105,7 +105,7 @@ class Tasks:
     def _given(self, what: str, folder: str) -> Any:
         entry, outputs = self.project.movies[folder], self.project.config["outputs"]
         ways: dict[str, Callable[[], Any]] = {
-            "model": lambda: self.project.models.param(entry.fields.get("model")),
+            "model": lambda: self.project.models.param(entry.model),
             "corrections": lambda: self.corrections(folder),
             "border": lambda: entry.fields.get("border", 0),
             "diameter": lambda: entry.fields.get("diameter"),
@@ -124,7 +124,7 @@ class Tasks:
             key: entry.fields[key] for key in ("name", "border", *READING) if key in entry.fields
         }
         files = {
-            "model": self.project.models.param(entry.fields.get("model")),
+            "model": self.project.models.param(entry.model),
             "masks": entry.file("masks"),
         }
         return (
@@ -135,7 +135,9 @@ class Tasks:
 
     def _inputs(self, name: str, folder: str) -> Task:
         if name == "demo":
-            return DEMO_SIZE | {"code": version("training.simulate.export")}
+            return DEMOS[self.project.config["demo"]] | {
+                "code": version("training.simulate.export")
+            }
         if name in POOLED:
             return self._pooled(name)
         entry = self.project.movies[folder]

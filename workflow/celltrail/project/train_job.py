@@ -2,14 +2,23 @@
 
 import hashlib
 import json
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
 from celltrail.core.errors import InputError
-from celltrail.core.params import MODEL_PREPROCESSING, NetworkParams, PreprocessParams, TrainParams
-from celltrail.network.model import DEFAULT, Model
+from celltrail.core.params import (
+    MODEL_PREPROCESSING,
+    VOLUME_NETWORK,
+    VOLUME_PREPROCESSING,
+    NetworkParams,
+    PreprocessParams,
+    TrainParams,
+)
+from celltrail.network.model import Model, default_model
+from celltrail.pipeline.prepare import check_fit
 from celltrail.project.jobs import open_movie, publishing, tell
 from celltrail.training.labelled import LabelledMovie
 from celltrail.training.train import Outcome, train
@@ -38,15 +47,21 @@ def write_curve(path: str | Path, losses: list[float]) -> None:
 def run(task: SimpleNamespace, checkpoints: Path, threads: int) -> None:
     spec, name = vars(task), task.name
     network = NetworkParams.of(spec["network"])
-    start = (
-        Model.load(spec["start"]["path"])
-        if spec["start"]
-        else Model(network, MODEL_PREPROCESSING[spec["preset"]], {})
-    )
-    judge = start if start.weights else Model.load(DEFAULT)
+    opened = [open_movie(each["source"]) for each in spec["movies"]]
+    start = Model(network, MODEL_PREPROCESSING[spec["preset"]], {})
+    if spec["start"]:
+        start = Model.load(spec["start"]["path"])
+    elif opened[0].depth.is_volume:
+        sees = network.slices or VOLUME_NETWORK.slices
+        network = replace(
+            network, slices=sees, previous_frame=False, first_gru=len(network.filters), heads=True
+        )
+        start = Model(network, VOLUME_PREPROCESSING, {})
+    check_fit(start, opened[0])
+    judge = start if start.weights else Model.load(default_model(len(opened[0].shape)))
     movies = [
         LabelledMovie.open(
-            open_movie(each["source"]),
+            movie,
             each["labels"] and each["labels"]["path"],
             each["truth"] and each["truth"]["path"],
             each["diameter"],
@@ -54,7 +69,7 @@ def run(task: SimpleNamespace, checkpoints: Path, threads: int) -> None:
             judge,
             each["masks"] and each["masks"]["path"],
         )
-        for each in spec["movies"]
+        for movie, each in zip(opened, spec["movies"], strict=True)
     ]
     # Named by what is being trained, so that a run with other settings or labels starts afresh.
     key = hashlib.sha256(

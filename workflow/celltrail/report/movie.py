@@ -16,7 +16,7 @@ from celltrail.core.params import PreprocessParams
 from celltrail.core.table import Table
 from celltrail.evaluate.signs import loose_share
 from celltrail.evaluate.verdict import HEADLINES
-from celltrail.io.corrections import COLUMNS, read_corrections
+from celltrail.io.corrections import columns, read_corrections
 from celltrail.io.paths import atomic
 from celltrail.io.readers.movie import Movie
 from celltrail.measure.tables import steps, track_table
@@ -40,7 +40,9 @@ def _units(movie: Movie) -> dict[str, tuple[float, str]]:
             if s == 1 or interval * movie.count > 3 * s
         )
     speed = (length[0] / time[0], f"{length[1]}/{time[1].replace('frames', 'frame')}")
-    return {"time": time, "area": (length[0] ** 2, f"{length[1]}²"), "speed": speed}
+    axes = len(movie.shape)
+    size = (length[0] ** axes * movie.spacing[0], length[1] + "²³"[axes - 2])
+    return {"time": time, "area": size, "speed": speed}
 
 
 def _median(values: np.ndarray) -> float:
@@ -52,7 +54,7 @@ def _methods(about: dict[str, Any], diameter: str, corrections: int) -> str:
     found = (
         "Cell outlines were made beforehand and linked"
         if "masks" in about
-        else "Cells were segmented by clustering the pixel embeddings of a recurrent hourglass network (after Payer et al., MICCAI 2018) and tracked"
+        else "Cells were segmented by clustering the pixel embeddings of an hourglass network (after Payer et al., MICCAI 2018) and tracked"
     )
     joint = about["parameters"]["lineage"]["method"] == "joint"
     return (
@@ -82,13 +84,14 @@ def _figures(
     )
     clock = lineage.frames if movie.times is None else movie.times[lineage.frames]
     by_frame = [cells.rows(t) for t in lineage.frames]
+    size = "volume" if movie.depth.is_volume else "area"
     figures = {
         "Cells per frame": float(np.median([len(rows) for rows in by_frame])),
         "Tracks": len(divided),
         "Divisions": int(divided.sum()),
         f"Median cycle ({units['time'][1]})": listed(np.array([_median(cycles)]))[0],
         f"Median speed ({units['speed'][1]})": listed(np.array([_median(speed)]))[0],
-        f"Median area ({units['area'][1]})": listed(np.array([_median(area)]))[0],
+        f"Median {size} ({units['area'][1]})": listed(np.array([_median(area)]))[0],
         **{
             f"Wrong {name}, expected": round(count)
             for name, count in summary["expected_wrong"].items()
@@ -111,6 +114,7 @@ def _figures(
         "figures": figures,
         "series": series,
         "units": units,
+        "size": size,
     }
 
 
@@ -167,7 +171,7 @@ def write(
         **pictures,
         "key": hashlib.sha256(identity.encode()).hexdigest()[:16],
         "first": movie.window.first,
-        "box": [*movie.window.origin, *movie.shape],
+        "box": [*movie.window.origin[-2:], *movie.shape[-2:]],
         "diameter": pixels,
         "notes": [f"Cell diameter: {diameter}."],
         "assumed": summary["assumed"],
@@ -175,7 +179,7 @@ def write(
         "beginnings": BEGINNINGS,
         "fates": FATES,
         "doubts": [dict(zip(doubts, row, strict=True)) for row in doubt_rows],
-        "columns": COLUMNS,
+        "columns": columns(len(movie.shape)),
         "corrections": [[line.action, *np.ravel(line.places).tolist()] for line in lines],
         "methods": _methods(about, diameter, len(lines) - len(lineage.problems)),
         "provenance": _provenance(about),

@@ -10,6 +10,7 @@ import numpy as np
 
 from celltrail.core.cells import Candidates, Cells, FrameCells
 from celltrail.core.frames import EMBEDDING_STEPS, LOGIT_STEPS, Field, Frames
+from celltrail.core.intensity import from_above
 from celltrail.core.lineage import Lineage
 from celltrail.core.outlines import polygons
 from celltrail.io import store
@@ -25,7 +26,7 @@ def colour(number: int) -> tuple[int, ...]:
 
 
 def _outline(
-    canvas: np.ndarray, cells: Cells, ids: Iterable[int], origin: Sequence[int] = (0, 0)
+    canvas: np.ndarray, cells: Cells, ids: Iterable[int], origin: Sequence[int] | int = 0
 ) -> None:
     for polygon, number in zip(
         polygons(cells.masks.moved(np.negative(origin)), 0.5), ids, strict=True
@@ -34,13 +35,15 @@ def _outline(
 
 
 def _join(canvas: np.ndarray, a: np.ndarray, b: np.ndarray, paint: tuple[int, ...]) -> None:
-    lines = np.stack([a, b], 1)[..., ::-1].round().astype(np.int32)
+    lines = np.stack([a, b], 1)[..., :-3:-1].round().astype(np.int32)
     cv2.polylines(canvas, list(lines), False, paint, 1, cv2.LINE_AA)
 
 
 def _tiles(canvas: np.ndarray, regions: Iterable[Region]) -> None:
     for number, region in enumerate(regions):
-        for top, left, bottom, right in region.tiles.tolist():
+        for top, left, bottom, right in (
+            region.tiles.reshape(len(region.tiles), 2, -1)[..., -2:].reshape(-1, 4).tolist()
+        ):
             cv2.rectangle(canvas, (left, top), (right - 1, bottom - 1), colour(number), 2)
 
 
@@ -49,9 +52,11 @@ def _embedding(canvas: np.ndarray, field: Field) -> None:
     three = np.resize(field.embedding.T, (3, len(field.embedding)))
     hue = np.zeros((*field.is_point.shape, 3))
     hue[field.is_point] = 0.5 + 0.9 * three.T / EMBEDDING_STEPS
-    top, left, bottom, right = field.box
+    top, left, bottom, right = field.box.reshape(2, -1)[:, -2:].ravel()
+    if hue.ndim > 3:  # of the first point from above
+        hue = np.take_along_axis(hue, field.is_point.argmax(0)[None, ..., None], 0)[0]
     hue = hue.repeat(field.grid, 0).repeat(field.grid, 1)[: bottom - top, : right - left]
-    odds_against = np.exp(-field.foreground / LOGIT_STEPS)[..., None]
+    odds_against = np.exp(-from_above(field.foreground) / LOGIT_STEPS)[..., None]
     canvas[top:bottom, left:right] = 255 * hue.clip(0, 1) / (1 + odds_against)
 
 
@@ -86,11 +91,11 @@ def picture(stage: str, frames: Frames, inputs: Sequence[str]) -> np.ndarray:
     def of_frame(kind: Any) -> list[Any]:
         return [record for path in inputs for record in store.read(path, kind) if record.frame == t]
 
-    image = next(frames.read([t])).image.astype(np.float32)
+    image = from_above(next(frames.read([t])).image).astype(np.float32)
     grey = cv2.normalize(image, np.zeros(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
     canvas = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
     if stage not in ("preprocess", "tile", "embed"):  # later stages are in the movie's pixels
-        canvas = cv2.resize(canvas, tuple(frames.geometry.shape[::-1]))
+        canvas = cv2.resize(canvas, tuple(frames.geometry.shape[:-3:-1]))
     if stage == "tile":
         _tiles(canvas, store.read_one(inputs[0], Plan).regions)
     elif stage == "embed":

@@ -16,17 +16,21 @@ def embed(
     network: Predictor,
     params: EmbedParams,
     first: int = 0,
+    z_step: float = 1,
 ) -> Iterator[Field]:
     """A field for each tile of each frame from `first` on; earlier frames only warm the state up.
 
-    The frames' images begin at the top left corner of the tiles.
+    The frames' images begin at the top left corner of the tiles. `z_step` is in their pixels.
     """
-    local = tiles - np.tile(tiles[:, :2].min(0), 2)
+    corner = np.split(tiles, 2, 1)[0].min(0)
+    parts = [tuple(map(slice, *(box.reshape(2, -1) - corner))) for box in tiles]
     states: list[State] = [{} for _ in tiles]
     for frame in frames:
-        images = np.stack(
-            [frame.image[top:bottom, left:right] for top, left, bottom, right in local]
-        )
+        if frame.image.ndim > 2:
+            for box, part in zip(tiles, parts, strict=True):
+                yield network.stack(frame.index, frame.image[part], box, z_step)
+            continue
+        images = np.stack([frame.image[part] for part in parts])
         fields, after = network(frame.index, images, tiles, states, frame.jolt)
         states = after if params.recurrent else states
         if frame.index >= first:

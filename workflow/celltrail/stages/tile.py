@@ -12,22 +12,25 @@ from celltrail.core.params import TileParams
 
 MIN_BLOCK = 16
 """Frames. Shorter blocks would spend too much of their time warming up."""
+SLICES = 24
+"""A tile has all slices of a stack. With more than these it is narrower, and holds as many voxels."""
 
 
 @dataclass
 class Region:
-    tiles: np.ndarray  # (tile, 4) boxes of one size, in resampled pixels
+    tiles: (
+        np.ndarray
+    )  # (tile, 2 * axes) boxes of one size, in resampled pixels: all firsts, then all stops
 
     @property
     def window(self) -> tuple[slice, ...]:
-        return tuple(
-            map(slice, self.tiles[:, :2].min(0).tolist(), self.tiles[:, 2:].max(0).tolist())
-        )
+        firsts, stops = np.split(self.tiles, 2, 1)
+        return tuple(map(slice, firsts.min(0).tolist(), stops.max(0).tolist()))
 
 
 def region_grid(shape: Sequence[int], params: TileParams) -> list[int]:
     """Regions along each axis. Like `blocks`, it needs only the file's header."""
-    return [ceil(side / params.region) for side in shape]
+    return [1] * (len(shape) - 2) + [ceil(side / params.region) for side in shape[-2:]]
 
 
 def blocks(count: int, shape: Sequence[int], params: TileParams) -> list[range]:
@@ -53,12 +56,14 @@ def _spans(side: int, regions: int, index: int, size: int, overlap: int) -> list
 
 
 def tile(geometry: Geometry, params: TileParams) -> list[Region]:
-    overlap = min(round(params.overlap * geometry.working_diameter), params.size * 3 // 4)
+    depth = geometry.resampled[:-2]
+    size = round(params.size * min(SLICES / prod(depth), 1) ** 0.5)
+    overlap = min(round(params.overlap * geometry.working_diameter), size * 3 // 4)
     grid, regions = region_grid(geometry.shape, params), []
     for index in product(*map(range, grid)):
-        axes = [
-            _spans(side, count, i, params.size, overlap)
-            for side, count, i in zip(geometry.resampled, grid, index, strict=True)
+        axes = [[(0, side)] for side in depth] + [
+            _spans(side, count, i, size, overlap)
+            for side, count, i in zip(geometry.resampled[-2:], grid[-2:], index[-2:], strict=True)
         ]
         regions.append(Region(np.array([np.ravel(spans, "F") for spans in product(*axes)])))
     return regions
@@ -68,7 +73,7 @@ def tile(geometry: Geometry, params: TileParams) -> list[Region]:
 class Plan:
     """Out of `tile`: how a movie's work is divided."""
 
-    tiles: np.ndarray  # (tile, 4), region after region
+    tiles: np.ndarray  # as in `Region`, region after region
     counts: np.ndarray  # (region,) of its tiles
     blocks: np.ndarray  # (block, 2): its first frame, and the one past its last
 

@@ -153,3 +153,46 @@ def rerecord(rng: np.random.Generator, clip: Clip, native_noise: float, flat: bo
     gain = log_uniform(rng, 0.25 if u() < 0.3 else 0.65, 1.5)
     unit = intensity.unit(contrast, noise * rng.lognormal(-0.1, 0.35) + native_noise)
     return intensity.compress(images * (gain / unit)).clip(-2, 2)
+
+
+def rerecord_slices(
+    rng: np.random.Generator, images: np.ndarray, cells: np.ndarray, native_noise: float
+) -> np.ndarray:
+    """Likewise, for linear slices (z, y, x) of a stained stack, in which cells have the values `cells`."""
+    u, shape = rng.uniform, images.shape
+    typical = float(np.percentile(np.abs(cells), 60)) + 0.01 if cells.size else 0.2
+    noise = typical * log_uniform(rng, 0.02, 0.7) * (not native_noise or u() < 0.4)
+    if u() < 0.3:
+        images = np.sign(images) * typical * np.abs(images / typical) ** rng.lognormal(0, 0.2)
+    images = images * np.exp(smooth_noise(rng, shape[1:], 90) * u(0, 0.3))
+    if u() < 0.3:  # a lamp that flickers, and a ground that changes from slice to slice
+        images *= rng.lognormal(0, u(0, 0.1), (len(images), 1, 1)).astype(np.float32)
+        images += (rng.normal(0, typical * u(0, 0.2) ** 1.5, len(images)).cumsum()).astype(
+            np.float32
+        )[:, None, None]
+    if u() < 0.15:  # a light sheet's stripes
+        images *= 1 + smooth_noise(rng, (shape[1], 1), u(2, 8)).clip(-2, 2) * u(0, 0.2)
+    if u() < 0.2:
+        ground = _texture(rng, (2, *shape[1:]), 18) * (typical * log_uniform(rng, 0.02, 0.2))
+        turn = np.arange(len(images), dtype=np.float32)[:, None, None] * u(0.1, 1)
+        images += np.cos(turn) * ground[0] + np.sin(turn) * ground[1]
+    if noise:
+        shot = u(0, 0.97)
+        images += _grain(rng, shape, False) * (
+            noise * np.sqrt(1 - shot + shot / typical * np.abs(images))
+        )
+        noise *= np.sqrt(1 - 0.8 * shot)
+    if u() < 0.1:
+        images = images.clip(None, typical * u(1, 2))
+    if u() < 0.15:
+        images = _coarsened(images, u(1.2, 1.8))
+    # The stack's median is taken for its ground. It may lie in tissue, or in padding.
+    images -= np.median(intensity.sample(images, 2000)) * u(0, 1.1) * (u() < 0.6)
+    if u() < 0.3:
+        images += (smooth_noise(rng, shape[1:], u(90, 300)) + u(-0.5, 1)) * (
+            typical * u(0, 0.6) ** 2
+        )
+    unit = intensity.unit(1, noise * rng.lognormal(0, 0.3) + native_noise)
+    return intensity.compress(
+        images * (log_uniform(rng, 0.3 if u() < 0.25 else 0.7, 1.5) / unit)
+    ).clip(-2, 2)

@@ -23,6 +23,9 @@ class Clip:
     knows_births: bool = True  # whether `births` is complete
     knows_mothers: bool = True  # whether mothers look as they do before a real division
     guessed: frozenset[int] = frozenset()  # frames whose outlines are a model's
+    solids: np.ndarray | None = None
+    """Where the frames are slices of a stack, each with its neighbours: (frame, track, 4), each cell's
+    centre, in z from that slice, and its radius; NaN if it is known only in the slice."""
 
 
 def view_matrix(

@@ -22,6 +22,8 @@ def write(out: Path, lineage: Lineage, movie: Movie) -> None:
         images["masks"] = images["masks"].astype(np.uint16 if len(rows) < 60000 else np.uint32)
         for folder, image in images.items():
             (out / folder).mkdir(parents=True, exist_ok=True)
+            if folder == "images" and image.ndim > 3:
+                image = image.swapaxes(0, 1)  # slices before channels, as ImageJ has them
             tifffile.imwrite(
                 out / folder / f"t{t:03}.tif", image.squeeze(), photometric="minisblack"
             )

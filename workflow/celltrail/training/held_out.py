@@ -10,7 +10,7 @@ from celltrail.core.masks import Masks
 from celltrail.evaluate.scores import covering
 from celltrail.network.model import Model
 from celltrail.stages.preprocess import spread
-from celltrail.training.labelled import CONTEXT, LabelledMovie
+from celltrail.training.labelled import LabelledMovie
 
 MOST_FRAMES = 12
 
@@ -23,7 +23,7 @@ def kept_aside(labelled: LabelledMovie, frames: list[int], share: float) -> dict
     left, hidden = round(share * sum(len(outlines[t][0]) for t in frames)), {}
     for t in reversed(frames):
         if left > 0:
-            x = outlines[t][0].moments()[0][:, 1]
+            x = outlines[t][0].moments()[0][:, -1]
             hidden[t], left = np.argsort(np.argsort(-x)) < left, left - len(x)
     return hidden
 
@@ -39,7 +39,8 @@ class HeldOut:
         labelled = self.labelled
         known = (labelled.markers.get(t) or labelled.outlines[t])[0]
         place, margin = cells["centre"], labelled.border + labelled.diameter / 2
-        inland = ((place > margin) & (place < np.subtract(labelled.movie.shape, margin))).all(1)
+        place, shape = place[:, -2:], labelled.movie.shape[-2:]
+        inland = ((place > margin) & (place < np.subtract(shape, margin))).all(1)
         unmatched = known.best_match(cells.masks, 0.3) < 0
         return int((unmatched & inland & (place[:, 1] >= left)).sum())
 
@@ -62,14 +63,16 @@ class HeldOut:
         Markers count as well as outlines, which tend to leave out the dim cells that a model must
         not forget. As in the challenge's DET, a miss costs ten times as much as a false cell."""
         labelled, outlines, tally = self.labelled, self._outlines(), np.zeros((2, 2))
-        frames = {max(0, t - k) for t in [*self.hidden, *outlines] for k in range(CONTEXT + 1)}
+        frames = {
+            max(0, t - k) for t in [*self.hidden, *outlines] for k in range(labelled.context + 1)
+        }
         found = labelled.segment(model, sorted(frames), threads)
         for t, masks in outlines.items():
             tally[0] += covering(masks, found[t].masks)[2].sum(), len(masks)
         for t, aside in self.hidden.items():
-            left = (labelled.outlines or labelled.markers)[t][0].moments()[0][aside, 1].min()
+            left = (labelled.outlines or labelled.markers)[t][0].moments()[0][aside, -1].min()
             known = (labelled.markers.get(t) or labelled.outlines[t])[0]
-            known = known.take(np.flatnonzero(known.moments()[0][:, 1] >= left - 1))
+            known = known.take(np.flatnonzero(known.moments()[0][:, -1] >= left - 1))
             _, j, _ = covering(known, found[t].masks)
             false = self._false(t, left, found[t]) if self.complete.get(t, True) else 0
             tally[1] += (1 / np.bincount(j)[j]).sum(), len(known) + false / 10

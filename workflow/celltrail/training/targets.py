@@ -53,12 +53,16 @@ def _side_by_side(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _heads(
-    clip: Clip, cells: _Cells, births: list[tuple[int, int, int]]
+    clip: Clip, cells: _Cells, births: list[tuple[int, int, int]], solids: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Values and weights, (frame, track, heads.COUNT). The offset is that from the origin."""
     present, radius, centre = cells
     frames, count = present.shape
-    values = np.zeros((frames, count, heads.COUNT), np.float32)
+    if solids is not None:
+        known = np.isfinite(solids[..., 3])
+        radius = np.where(known, solids[..., 3], radius)
+        centre = np.where(known[..., None], solids[..., 1:3], centre)
+    values = np.zeros((frames, count, heads.COUNT + (solids is not None)), np.float32)
     source = np.tile(np.arange(count), (frames, 1))
     for daughter, mother, born in births:
         values[born - 1, mother, heads.DIVIDING] = 1
@@ -75,6 +79,11 @@ def _heads(
     weights[1:, :, heads.NEWBORN] = clip.knows_births * present[before] * (1 + 2 * newborn)
     weights[..., heads.DIVIDING] = clip.knows_mothers * (0.5 + values[..., heads.DIVIDING])
     weights[..., heads.SIZE] = 0.3
+    if solids is not None:
+        values[..., heads.DEPTH] = np.nan_to_num(solids[..., 0]) / heads.LENGTH
+        weights[..., heads.DEPTH] = known * weights[..., heads.OFFSET.start]
+        weights[..., heads.SIZE] *= known
+        weights[..., heads.MOTION] = 0
     # Between a vote for each pixel and a vote for each cell, so that small daughters count.
     return values, weights * (heads.LENGTH / np.maximum(radius, 5))[..., None]
 
@@ -94,6 +103,10 @@ def _clip_targets(clip: Clip, grid: int, reach: float) -> tuple[np.ndarray, ...]
     ]
     cells = _Cells.of(ranks, len(tracks))
     neighbours = cells.near(reach * clip.diameter)
+    solids = None if clip.solids is None else clip.solids[:, tracks]
+    if solids is not None:  # cells above one another are neighbours too
+        whole = _Cells(np.ones((1, len(tracks)), bool), solids[:1, :, 3], solids[:1, :, 1:3])
+        neighbours |= whole.near(reach * clip.diameter)
     for frame in ranks[:, ::3, ::3]:  # long cells touch where their circles do not
         a, b = _side_by_side(frame)
         neighbours[a - 1, b - 1] = neighbours[b - 1, a - 1] = True
@@ -107,8 +120,8 @@ def _clip_targets(clip: Clip, grid: int, reach: float) -> tuple[np.ndarray, ...]
     points = points[np.argsort(coarse.take(points), kind="stable")]
     track, (t, place) = coarse.take(points) - 1, np.divmod(points, coarse[0].size)
     values, weights = (
-        table.reshape(-1, heads.COUNT).take(t * len(tracks) + track, axis=0)
-        for table in _heads(clip, cells, births)
+        table.reshape(-1, table.shape[2]).take(t * len(tracks) + track, axis=0)
+        for table in _heads(clip, cells, births, solids)
     )
     for offset, index in zip(
         values[:, heads.OFFSET].T, np.divmod(place, coarse.shape[2]), strict=True

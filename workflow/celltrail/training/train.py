@@ -17,10 +17,14 @@ from celltrail.network.weights import arrays, build
 from celltrail.stages.preprocess import plan, spread
 from celltrail.stages.preprocess.normaliser import Normaliser
 from celltrail.training.batches import Batches, ClipMaker
+from celltrail.training.general_stacks import simulated
 from celltrail.training.held_out import Exam, HeldOut, kept_aside
 from celltrail.training.labelled import LabelledMovie
+from celltrail.training.slabs import Slabs, Stack
 from celltrail.training.user_clips import UserClips
 
+REHEARSED = 40
+"""Simulated stacks that make up a quarter of what a model for 3D is trained on."""
 WIDENINGS = (-0.6, 0.5)
 """Logits. Augmentation blurs and dims cells, which can leave real outlines a little tight or loose."""
 
@@ -73,21 +77,26 @@ def _study(
     preprocess: PreprocessParams,
     params: TrainParams,
     user_clips: UserClips,
+    stacks: list[Stack],
     sharing: int,
     threads: int,
 ) -> HeldOut:
-    """Add a movie, one of `sharing` that share the memory, to `user_clips`, less what is kept aside."""
+    """Add a movie, one of `sharing` that share the memory, to `user_clips` or `stacks`, less what is kept aside."""
     movie = labelled.movie
-    geometry = plan(movie.shape, labelled.diameter, preprocess)
-    frames = labelled.frames(float(geometry.scale.mean()) * sharing**0.5)
+    geometry = plan(movie.shape, labelled.diameter, preprocess, movie.spacing)
+    frames = labelled.frames(float(np.prod(geometry.resampled)) * sharing)
     found = labelled.segment(start, frames, threads) if start.weights else {}
     outlined = [t for t in frames if t in labelled.outlines]
     complete = {t: labelled.is_complete(t, found.get(t), params.outlined) for t in outlined}
     hidden = kept_aside(labelled, frames, params.hold_out)
     normalise = Normaliser(map(movie.image, spread(movie.count, 5)), geometry, preprocess)
     noise = normalise.noise / normalise.contrast if preprocess.normalise != "range" else None
-    for clip in labelled.clips(normalise, frames, found, complete, hidden):
-        user_clips.add(clip, noise)
+    clips = labelled.clips(normalise, frames, found, complete, hidden)
+    if movie.depth.is_volume:
+        stacks += labelled.stacks(clips, frames, geometry.working_spacing[0], noise or 0)
+    else:
+        for clip in clips:
+            user_clips.add(clip, noise)
     return HeldOut(labelled, hidden, complete)
 
 
@@ -118,11 +127,21 @@ def train(
     """`start` has no weights if the network is new."""
     began, preprocess = time.monotonic(), start.complete(preprocess)
     user_clips = UserClips(preprocess.normalise == "flat")
+    stacks: list[Stack] = []
     held_out = [
-        _study(labelled, start, preprocess, params, user_clips, len(movies), threads)
+        _study(
+            labelled.for_outlines(),
+            start,
+            preprocess,
+            params,
+            user_clips,
+            stacks,
+            len(movies),
+            threads,
+        )
         for labelled in movies
     ]
-    if not user_clips.outlined and not user_clips.marked:
+    if not (user_clips.outlined or user_clips.marked or stacks):
         raise InputError(
             "No cell is left to train on. Outline a few more, or lower `train.hold_out`."
         )
@@ -134,7 +153,14 @@ def train(
         glow=0.0,
         diameter=float(np.median([labelled.diameter for labelled in movies])),
     )
-    model, losses = learn(model, user_clips, params, checkpoint, threads, time.monotonic() - began)
+    make_clip: ClipMaker = user_clips
+    if stacks:
+        # Single slices say nothing of where a cell's centre lies in depth, so the simulator goes on teaching that.
+        rehearsed = [simulated(seed) for seed in range(REHEARSED)]
+        make_clip = Slabs(
+            stacks * (3 * REHEARSED // len(stacks) + 1) + rehearsed, model.network.slices
+        )
+    model, losses = learn(model, make_clip, params, checkpoint, threads, time.monotonic() - began)
     model, after = _refined(model, start, exam)
     partly = sum(list(part.complete.values()).count(False) for part in held_out)
     outcome = Outcome(model, losses, exam.before, after, partly)

@@ -1,16 +1,23 @@
-"""Which axis is time, which holds channels, and which is projected away."""
+"""Which axis is time, which holds channels, and which is depth."""
 
 from celltrail.core.errors import InputError
 
 
 def interpret(
-    axes: str, shape: tuple[int, ...], given: str | None, where: str
+    axes: str,
+    shape: tuple[int, ...],
+    given: str | None,
+    where: str,
+    deep: bool = False,
+    drawn: bool = False,
 ) -> tuple[str, list[str]]:
-    """A letter for each axis, with "-" for those of length 1, and notes on what was assumed."""
+    """A letter for each axis, with "-" for those of length 1, and notes on what was assumed.
+    `deep` says that there is a Z; `drawn` masks have no channels."""
     long = [i for i, size in enumerate(shape) if size > 1 or axes[i] in "YX"]
     named = [axes[i] for i in long]
     if given:
         letters = list(given.upper())
+        deep |= "Z" in letters
         if len(letters) == len(shape):
             letters = [letters[i] for i in long]
         if (
@@ -24,6 +31,10 @@ def interpret(
             )
         named = letters
 
+    if (deep or drawn) and named == list("QQYX"):
+        named = list("TZYX")
+    elif deep and "Z" not in named and "Q" in named:
+        named[named.index("Q")] = "Z"
     notes, unnamed = [], named.count("Q")
     # Saved from an array with time last, a movie looks like very many very narrow frames.
     narrow = named == list("QYX") and 2 * shape[-1] < min(shape[i] for i in long[:2])
@@ -37,11 +48,7 @@ def interpret(
             f"{where} has the shape {sizes}, and does not say which axes are time, channels and depth. "
             "Set `axes`, for example TYX, TCYX, TZYX or YXT."
         )
-    if "T" in named and "Z" in named:
-        notes.append(
-            f"The {shape[long[named.index('Z')]]} Z planes of each frame were projected to their maximum."
-        )
-    elif "T" not in named:
+    if "T" not in named and not (deep and "Z" in named):
         for letter, what in (("Q", ""), ("Z", "Z"), ("C", "channel")):
             if letter in named and not (given and letter == "C"):
                 named[named.index(letter)] = "T"

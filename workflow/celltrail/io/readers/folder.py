@@ -1,5 +1,6 @@
 """Movies that are spread over the files of a folder, or of a pattern."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from celltrail.io.readers.tiff_tags import taken_at
 Positions = list[tuple[str, Callable[[], RawArray]]]
 """Each one's name, and what opens it."""
 Placed = list[tuple[Place, Path]]
+FRAME = re.compile(r"(t|mask|man_seg|man_track)\d+")
 ALIKE = 0.25
 """The correlation above which two stacks show one scene, a frame apart."""
 
@@ -37,13 +39,14 @@ def _depth(source: RawArray) -> int:
     return max(sizes, default=1)
 
 
-def _one_scene(a: Path, b: Path) -> bool:
+def _one_scene(a: Path, b: Path, masks: bool) -> bool:
     import cv2
 
     views = []
     for stack in map(_first, (a, b)):
         step = -(-_depth(stack) // 12)
         pixels = stack.read(tuple(slice(None, None, 1 if x in "YX" else step) for x in stack.axes))
+        pixels = pixels != 0 if masks else pixels
         flat = pixels.max(tuple(i for i, x in enumerate(stack.axes) if x not in "YX"))
         small = cv2.resize(
             np.nan_to_num(flat.astype(np.float32)), (48, 48), interpolation=cv2.INTER_AREA
@@ -85,8 +88,11 @@ class Layout:
             series = [
                 f for p, f in zip(read.places, frames, strict=True) if p[:3] == read.places[0][:3]
             ]
-            whole = len(series) < 2 or (read.guessed and not _one_scene(*series[:2]))
-            whole &= not (masks and len(frames) == 1)
+            whole = len(series) < 2 or (
+                read.guessed and not _one_scene(series[0], series[1], masks)
+            )
+            # Drafts and a challenge's masks are frames, however few and however unlike.
+            whole &= not (masks and FRAME.fullmatch(frames[0].stem))
         described = len(inside) > 1 or inside[0].in_set or files[0].suffix.lower() in formats.VENDOR
         if whole or described:
             return cls(path, files, read_names(names(files), True), others, True, described)

@@ -1,5 +1,6 @@
 """Label images made for a movie: a stack, a folder with some or all frames, or a celltrail result."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -7,11 +8,36 @@ from pathlib import Path
 import numpy as np
 
 from celltrail.core.errors import InputError
+from celltrail.core.intensity import from_above
 from celltrail.io import formats
+from celltrail.io.readers.depth import Depth
 from celltrail.io.readers.files import read_image
 from celltrail.io.readers.folder import Layout, numbered
 from celltrail.io.readers.movie import Movie
-from celltrail.io.readers.positions import label_folder, positions
+from celltrail.io.readers.positions import chosen, label_folder, positions
+from celltrail.io.readers.raw import RawArray
+
+SLICE = re.compile(r"(?:man_seg_|t)(\d+)_z?(\d+)")
+"""One slice of one frame, both from 0."""
+
+
+def single_slices(folder: Path) -> dict[int, dict[int, Path]]:
+    """By frame and by slice, if that is what the folder's files are."""
+    found: dict[int, dict[int, Path]] = {}
+    for file in sorted(folder.glob("*")):
+        if file.suffix.lower() in formats.IMAGES and (name := SLICE.fullmatch(file.stem.lower())):
+            found.setdefault(int(name[1]), {})[int(name[2])] = file
+    return found
+
+
+def stacked_slices(files: dict[int, Path], depth: int) -> np.ndarray:
+    """The other slices are empty."""
+    if max(files) >= depth:
+        raise InputError(
+            f"{files[max(files)]} is numbered for a slice that the movie does not have."
+        )
+    planes = {z: read_image(file) for z, file in files.items()}
+    return np.stack([planes.get(z, 0 * planes[max(planes)]) for z in range(depth)])
 
 
 def first_frame(folder: Path) -> int:
@@ -35,6 +61,19 @@ class Labels:
         self.frames = {t - first for t in present if 0 <= t - first < movie.count}
 
     @classmethod
+    def of_array(cls, source: RawArray, where: str, movie: Movie) -> "Labels":
+        # One stack of labels, for a movie of one stack, has depth and not time.
+        z = (
+            "volume"
+            if movie.length == 1 < movie.slices
+            and np.prod(source.shape) > np.prod(movie.window.whole[-2:])
+            else "auto"
+        )
+        stack = Movie(source, where, drawn=True, z=z, depth={"is_volume": True})
+        stack.depth = Depth(stack.slices > 1)
+        return cls.of_stack(stack, movie)
+
+    @classmethod
     def of_stack(cls, stack: Movie, movie: Movie) -> "Labels":
         if stack.length != movie.length or len(stack.channels) > 1:
             raise InputError(
@@ -48,14 +87,20 @@ class Labels:
         if movie.drawn:
             return cls.of_stack(movie, movie)
         path = label_folder(path)
-        if not path.is_dir() or formats.is_zarr(path):
-            several = len(positions(path)) > 1
-            return cls.of_stack(Movie.open(path, movie.source.name if several else None), movie)
-        layout = Layout.of(path, masks=True)
-        if layout.whole:
-            several = len(layout.groups()) > 1
-            stack = Movie.open(path, movie.source.name if several else None, drawn=True)
-            return cls.of_stack(stack, movie)
+        is_folder = path.is_dir() and not formats.is_zarr(path)
+        tracked = any((path / name).exists() for name in ("res_track.txt", "man_track.txt"))
+        if (
+            is_folder
+            and (slices := single_slices(path))
+            and len(next(iter(slices.values()))) != movie.slices
+        ):
+            return cls(
+                lambda t: stacked_slices(slices[t], movie.slices), list(slices), movie, str(path)
+            )
+        if not is_folder or ((layout := Layout.of(path, masks=True)).whole and not tracked):
+            found = positions(path, drawn=True)
+            own = chosen(found, movie.source.name if len(found) > 1 else None, path)
+            return cls.of_array(found[own][1](), str(path), movie)
         files = numbered(layout, movie.source.name)
         frame_of = {number: t for t, number in enumerate(movie.source.numbers)}
         # celltrail's own files count frames from 0, whatever the movie's files are called.
@@ -69,8 +114,16 @@ class Labels:
                 f"{stray[0]} is numbered for a frame that {movie.where} does not have."
             )
         by_frame = {frame_of[number]: file for number, file in files.items()}
-        tracked = any((path / name).exists() for name in ("res_track.txt", "man_track.txt"))
-        return cls(lambda t: read_image(by_frame[t][0]), list(by_frame), movie, str(path), tracked)
+
+        def read(t: int) -> np.ndarray:
+            planes = list(map(read_image, by_frame[t]))
+            return np.stack(planes) if len(planes) > 1 else planes[0]
+
+        return cls(read, list(by_frame), movie, str(path), tracked)
+
+    @property
+    def have_depth(self) -> bool:
+        return any(self.read(t + self.movie.window.first).ndim > 2 for t in sorted(self.frames)[:1])
 
     @cached_property
     def _values(self) -> tuple[float, bool]:
@@ -112,6 +165,8 @@ class Labels:
             return np.zeros(self.movie.shape, np.uint8)
         frame = t + self.movie.window.first
         image = self.read(frame)
+        if self.movie.slices > 1 and not self.movie.depth.is_volume:
+            image = from_above(image)
         if list(image.shape) != list(self.movie.window.whole):
             raise InputError(
                 f"{self.where}, frame {frame}, has the shape {image.shape}, but the movie's frames have {tuple(self.movie.window.whole)}."
@@ -121,3 +176,13 @@ class Labels:
                 f"{self.where}, frame {frame}, holds fractions, so it is not a label image."
             )
         return self.movie.cropped(self._ids(image))
+
+
+def open_to_fit(
+    opener: Callable[..., Movie], z: str, labels: Callable[[Movie], Labels] | None, flat_model: bool
+) -> Movie:
+    """A movie whose `z: auto` follows its labels, if it has any, or a model that knows no depth."""
+    if z != "auto" or not (labels or flat_model):
+        return opener(z=z)
+    flat = opener(z="project")
+    return opener(z="volume") if flat.slices > 1 and labels and labels(flat).have_depth else flat

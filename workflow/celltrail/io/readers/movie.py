@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from celltrail.core.errors import InputError, reading
-from celltrail.core.geometry import Window
+from celltrail.core.geometry import FLAT, Window
 from celltrail.io.readers.axes import interpret
+from celltrail.io.readers.depth import Depth, judge
 from celltrail.io.readers.positions import chosen, positions
 from celltrail.io.readers.raw import RawArray
 
@@ -34,7 +35,8 @@ def _picture(labels: np.ndarray) -> np.ndarray:
 class Movie:
     """`planes` counts frames and pixels as the file does. `image` gives the tracked channel of the
     part that `frames` and `crop` select, and counts from that part's first frame. A `drawn` movie
-    is made from masks that came with none: it is a picture of them, and has no intensities."""
+    is made from masks that came with none: it is a picture of them, and has no intensities.
+    Frames are (z, y, x) if it is tracked in 3D. `depth` is an earlier opening's decision on that."""
 
     def __init__(
         self,
@@ -47,11 +49,15 @@ class Movie:
         pixel_size: float | None = None,
         frame_interval: float | None = None,
         drawn: bool = False,
+        z: str = "auto",
+        z_step: float | None = None,
+        depth: dict[str, Any] | None = None,
     ) -> None:
         self.source, self.where, self.drawn = source, where, drawn
         if len(source.axes) != len(source.shape) or not (axes or {"Y", "X"} <= set(source.axes)):
             raise InputError(f"{where} holds no image: its shape is {source.shape}.")
-        self.axes, notes = interpret(source.axes, source.shape, axes, where)
+        deep = z == "volume" or bool(z_step)
+        self.axes, notes = interpret(source.axes, source.shape, axes, where, deep, drawn)
         self.notes = source.notes + notes
         self.guessed_time = (
             not axes and "T" in self.axes and source.axes[self.axes.index("T")] in "ZC"
@@ -98,7 +104,6 @@ class Movie:
             raise InputError(
                 f"`crop: {crop}` selects nothing of the {whole[0]} x {whole[1]} px of {where}."
             )
-        self.window = Window(whole, [top, left], first)
         self._tracked: Sequence[int] = range(first, first + self.count)
 
         height, width = (pixel_size, pixel_size) if pixel_size else source.pixel_size
@@ -108,6 +113,21 @@ class Movie:
             self.notes.append(
                 f"Pixels are not square ({height:g} x {width:g} µm), so lengths stay in pixels."
             )
+
+        self.slices, z_step = size.get("Z", 1), z_step or source.z_step
+        self.depth = Depth(**depth) if depth else Depth(self.slices > 1)
+        if self.slices > 1 and not depth:
+            stacks = map(self._channel_of, sorted({0, self.length // 2, self.length - 1}))
+            self.depth = judge(stacks, z, z_step and width and z_step / width, drawn, self.slices)
+        elif z == "volume" and self.slices == 1:
+            raise InputError(
+                f"{where} has no Z axis, which `z: volume` needs. If it has, set `axes`."
+            )
+        self.notes += [self.depth.note] * bool(self.depth.note)
+        above = [self.slices] * self.depth.is_volume
+        self.shape = above + self.shape
+        self.window = Window(above + whole, [0] * len(above) + [top, left], first)
+        self.spacing = (self.depth.z_step,) * len(above) + FLAT
 
     @classmethod
     def open(
@@ -174,7 +194,7 @@ class Movie:
         raise InputError(f"{self.where} has no channel `{wanted}`. Its channels are: {listed}.")
 
     def planes(self, frame: int) -> np.ndarray:
-        """(channel, y, x)"""
+        """(channel, [z,] y, x)"""
         return _picture(self.stored(frame)) if self.drawn else self.stored(frame)
 
     def stored(self, frame: int, channels: slice = slice(None)) -> np.ndarray:
@@ -186,13 +206,15 @@ class Movie:
         for missing in set("ZCS") - set(axes):
             pixels, axes = pixels[None], missing + axes
         pixels = pixels.transpose([axes.index(a) for a in "ZCSYX"])[:, :, : self.colours]
-        flat = np.fmax.reduce(pixels) if len(pixels) > 1 else pixels[0]
-        return flat.reshape(-1, *flat.shape[2:]).astype(
-            np.uint8 if flat.dtype == bool else flat.dtype, copy=False
-        )
+        pixels = pixels.reshape(len(pixels), -1, *pixels.shape[3:])
+        if self.depth.is_volume:
+            pixels = pixels.swapaxes(0, 1)
+        else:
+            pixels = np.fmax.reduce(pixels) if len(pixels) > 1 else pixels[0]
+        return pixels.astype(np.uint8 if pixels.dtype == bool else pixels.dtype, copy=False)
 
     def cropped(self, image: np.ndarray) -> np.ndarray:
-        (top, left), (height, width) = self.window.origin, self.shape
+        (top, left), (height, width) = self.window.origin[-2:], self.shape[-2:]
         return image[..., top : top + height, left : left + width]
 
     def only(self, frames: Sequence[int]) -> "Movie":
@@ -201,8 +223,11 @@ class Movie:
         part._tracked, part.count = [self._tracked[t] for t in frames], len(frames)
         return part
 
-    def image(self, t: int) -> np.ndarray:
+    def _channel_of(self, frame: int) -> np.ndarray:
         channel, colour = divmod(self.channel or 0, self.colours)
-        planes = self.cropped(self.stored(self._tracked[t], slice(channel, channel + 1)))
-        planes = _picture(planes) if self.drawn else planes
+        planes = self.stored(frame, slice(channel, channel + 1))
         return planes.mean(0, np.float32) if self.channel is None else planes[colour]
+
+    def image(self, t: int) -> np.ndarray:
+        image = self.cropped(self._channel_of(self._tracked[t]))
+        return _picture(image) if self.drawn else image

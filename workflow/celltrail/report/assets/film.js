@@ -1,8 +1,14 @@
 "use strict";
-/** The frames and cells that the page carries, and how to draw them. Tracks count from 1. */
+/** The frames and cells that the page carries, and how to draw them. Tracks count from 1.
+ * A `slice` counts among the carried ones; without one, a stack is seen from above. */
 class Film {
-  constructor(cells, tracks) {
-    Object.assign(this, { cells, tracks, images: new Map(), firstCorner: [0] });
+  constructor(cells, tracks, sections) {
+    Object.assign(this, { cells, tracks, sections, images: new Map(), sectionOf: new Map() });
+    for (const table of sections ? [cells, sections] : [cells]) {
+      table.first_corner = [0];
+      table.corner_count.forEach((count, i) => table.first_corner.push(table.first_corner[i] + count));
+    }
+    sections?.row.forEach((row, i) => this.sectionOf.set(`${row} ${sections.slice[i]}`, i));
     this.frames = Object.keys(DATA.images).map(Number);
     this.rows = new Map(this.frames.map((frame) => [frame, []]));
     this.paths = new Map();
@@ -11,46 +17,47 @@ class Film {
     cells.frame.forEach((frame, row) => {
       add(this.rows, frame, row);
       add(this.paths, cells.track[row], row);
-      this.firstCorner.push(this.firstCorner[row] + cells.corner_count[row]);
     });
     tracks.parent.forEach((parent, i) => parent && add(this.daughters, parent, i + 1));
   }
 
   root = (row) => this.tracks.root[this.cells.track[row] - 1];
   colour = (root, light = 62) => `hsl(${Math.round(root * 137.508) % 360}, 85%, ${light}%)`;
-  place = (row) => [this.cells.frame[row], +this.cells.y[row].toFixed(1), +this.cells.x[row].toFixed(1)];
+  place = (row) => [this.cells.frame[row], ...["z", "y", "x"].filter((axis) => axis in this.cells).map((axis) => +this.cells[axis][row].toFixed(1))];
+  nearestSlice = (z) => DATA.depth.z.reduce((best, each, i, all) => (Math.abs(each - z) < Math.abs(all[best] - z) ? i : best), 0);
+  visible = (frame, slice) => this.rows.get(frame).filter((row) => slice === undefined || this.sectionOf.has(`${row} ${slice}`));
   distance = (row, y, x) => Math.hypot(this.cells.y[row] - y, this.cells.x[row] - x);
 
-  async image(frame) {
-    if (!this.images.has(frame)) {
-      const image = element("img", { src: `data:image/jpeg;base64,${DATA.images[frame]}` });
-      this.images.set(frame, image.decode().then(() => image));
+  async image(frame, slice) {
+    const key = `${frame} ${slice}`;
+    if (!this.images.has(key)) {
+      const image = element("img", { src: `data:image/jpeg;base64,${slice === undefined ? DATA.images[frame] : DATA.depth.images[frame][slice]}` });
+      this.images.set(key, image.decode().then(() => image));
       if (this.images.size > 40) this.images.delete(this.images.keys().next().value);
     }
-    return this.images.get(frame);
+    return this.images.get(key);
   }
 
-  corners(row) {
+  corners(row, slice) {
     const [y, x] = [Math.round(this.cells.y[row]), Math.round(this.cells.x[row])];
+    const [table, at] = slice === undefined ? [this.cells, row] : [this.sections, this.sectionOf.get(`${row} ${slice}`)];
     const points = [];
-    for (let i = this.firstCorner[row]; i < this.firstCorner[row + 1]; i++) {
-      points.push([y + this.cells.corners[2 * i + 1], x + this.cells.corners[2 * i]]);
-    }
+    for (let i = table.first_corner[at]; i < table.first_corner[at + 1]; i++) points.push([y + table.corners[2 * i + 1], x + table.corners[2 * i]]);
     return points;
   }
 
-  outline(row) {
+  outline(row, slice) {
     const path = new Path2D();
-    for (const [y, x] of this.corners(row)) path.lineTo(x, y);
+    for (const [y, x] of this.corners(row, slice)) path.lineTo(x, y);
     path.closePath();
     return path;
   }
 
   /** The cell that covers a point, or -1. */
-  cellAt(frame, y, x) {
+  cellAt(frame, y, x, slice) {
     const probe = new OffscreenCanvas(1, 1).getContext("2d");
-    const near = this.rows.get(frame).filter((row) => this.distance(row, y, x) < 4 * DATA.diameter);
-    return near.find((row) => this.distance(row, y, x) < 2 || probe.isPointInPath(this.outline(row), x, y)) ?? -1;
+    const near = this.visible(frame, slice).filter((row) => this.distance(row, y, x) < 4 * DATA.diameter);
+    return near.find((row) => this.distance(row, y, x) < 2 || probe.isPointInPath(this.outline(row, slice), x, y)) ?? -1;
   }
 
   /** The cell before this one in its track, or its mother; undefined if there is none. */
@@ -72,10 +79,10 @@ class Film {
     return context;
   }
 
-  stroke(context, row, colour, width) {
+  stroke(context, row, colour, width, slice) {
     Object.assign(context, { strokeStyle: colour, lineWidth: width });
     context.setLineDash(this.cells.filled[row] ? [2 * width, 3 * width] : []);
-    context.stroke(this.outline(row));
+    context.stroke(this.outline(row, slice));
     context.setLineDash([]);
   }
 }

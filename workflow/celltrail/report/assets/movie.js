@@ -11,7 +11,7 @@ function showCharts({ start, end, began, fate }) {
     overTime("Divisions so far", series.divisions),
     chart(`Cycle time at division (${units.time[1]})`, [{ ...cycles, mode: "markers", marker: { color: "#1769aa" } }], { xaxis, yaxis: { rangemode: "tozero" } }),
     overTime(`Median speed (${units.speed[1]})`, series.speed),
-    overTime(`Median area (${units.area[1]})`, series.area),
+    overTime(`Median ${DATA.size} (${units.area[1]})`, series.area),
     chart("How tracks end", [{ type: "bar", x: DATA.fates.map((word) => word.replace("_", " ")), y: fates, marker: { color: "#1769aa" } }], {}),
   ].forEach((draw) => draw());
 }
@@ -31,7 +31,7 @@ function showText() {
 
 const ready = (async () => {
   showText();
-  const film = new Film(await unpack(DATA.cells), await unpack(DATA.tracks));
+  const film = new Film(await unpack(DATA.cells), await unpack(DATA.tracks), DATA.depth && (await unpack(DATA.depth.outlines)));
   const { cells, tracks } = film;
   const review = new Review(film);
 
@@ -43,10 +43,12 @@ const ready = (async () => {
     const word = (words, codes) => words[codes[track - 1]].replace("_", " ");
     byId("cell-info").textContent = track
       ? `Frames ${tracks.start[track - 1]} to ${tracks.end[track - 1]} · began: ${word(DATA.beginnings, tracks.began)} · ` +
-        `ended: ${word(DATA.fates, tracks.fate)} · area ${shown(cells.area[row] * DATA.units.area[0])} ${DATA.units.area[1]}`
+        `ended: ${word(DATA.fates, tracks.fate)} · ${DATA.size} ${shown(cells.area[row] * DATA.units.area[0])} ${DATA.units.area[1]}`
       : "Click a branch to find that cell in the movie.";
     byId("fix-cell").hidden = !track;
     const inFrame = () => film.paths.get(track).find((other) => cells.frame[other] === viewer.frame) ?? row;
+    byId("step-z").hidden = !(track && DATA.depth);
+    byId("step-z").onclick = () => (viewer.play(false), viewer.stepInto(inFrame()));
     byId("fix-cell").onclick = (event) => (event.currentTarget.blur(), viewer.play(false), review.open(inFrame()));
   }
 

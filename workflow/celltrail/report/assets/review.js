@@ -30,6 +30,7 @@ class Review {
     };
     const buttons = [["←", "ArrowLeft", "Back"], ["→", "ArrowRight", "Skip"], ["Enter", "Enter", "Accept"]];
     buttons.push(...Object.entries(this.actions).map(([key, [label]]) => [key.toUpperCase(), key, label]), ["Z", "z", "Undo"]);
+    if (DATA.depth) buttons.push(["↑", "ArrowUp", "Slice above"], ["↓", "ArrowDown", "Slice below"]);
     for (const [cap, key, label] of buttons) {
       const onclick = (event) => (event.currentTarget.blur(), this.press(key));
       byId("actions").append(element("button", { onclick }, element("kbd", {}, cap), label));
@@ -64,21 +65,25 @@ class Review {
     const { film } = this;
     const confidence = doubt.confidence === undefined ? "" : ` (confidence ${doubt.confidence.toFixed(2)})`;
     byId("question").textContent = QUESTIONS[doubt.kind] + confidence;
-    const [, y, x] = film.place(this.cellsOf(doubt)[0]);
+    const [, ...position] = film.place(this.cellsOf(doubt)[0]);
+    const [y, x] = position.slice(-2);
     const at = (row) => film.frames.indexOf(film.cells.frame[row]);
     const first = doubt.before >= 0 ? at(doubt.before) : at(doubt.after) - 1;
     const second = doubt.after >= 0 ? Math.max(at(doubt.after), at(doubt.sister)) : first + 1;
     const reach = Math.max(2.2 * DATA.diameter, ...this.cellsOf(doubt).map((row) => film.distance(row, y, x) + DATA.diameter));
     this.view = { y, x, zoom: 300 / reach };
     this.frames = [first - 1, first, second, second + 1].map((i) => film.frames[i]);
-    const nearest = (frame) => (film.rows.get(frame) ?? []).filter((row) => film.distance(row, y, x) < reach).sort((a, b) => film.distance(a, y, x) - film.distance(b, y, x));
+    const apart = (row) => Math.hypot(film.distance(row, y, x), DATA.depth ? (film.cells.z[row] - position[0]) * DATA.depth.step : 0);
+    const nearest = (frame) => (film.rows.get(frame) ?? []).filter((row) => film.distance(row, y, x) < reach).sort((a, b) => apart(a) - apart(b));
+    const middle = (row) => film.nearestSlice(row >= 0 ? film.cells.z[row] : position[0]);
+    this.slices = [doubt.before, doubt.before, doubt.after, doubt.sister >= 0 ? doubt.sister : doubt.after].map((row) => (DATA.depth ? middle(row) : undefined));
     this.numbered = [nearest(this.frames[1]).slice(0, 5), nearest(this.frames[2]).slice(0, 5)];
     this.picked = [[doubt.before], [doubt.after, doubt.sister]].map((rows) => rows.filter((row) => row >= 0));
     this.touched = [false, false];
     this.side = doubt.before >= 0 ? 0 : 1;
     // A missing cell is most likely where the track left off.
     const missing = { end: this.frames[2], start: this.frames[1] }[doubt.kind];
-    this.spot = missing === undefined ? null : [missing, y, x];
+    this.spot = missing === undefined ? null : [missing, ...position];
     this.draw();
   }
 
@@ -94,9 +99,10 @@ class Review {
 
   /** Two places in a cell, towards the ends of its longest extent. */
   halves(row) {
-    const [frame, y, x] = this.film.place(row);
+    const place = this.film.place(row);
+    const [y, x] = place.slice(-2);
     const [far] = this.film.corners(row).sort((a, b) => this.film.distance(row, ...b) - this.film.distance(row, ...a));
-    return [0.4, -0.4].map((share) => [frame, +(y + share * (far[0] - y)).toFixed(1), +(x + share * (far[1] - x)).toFixed(1)]);
+    return [0.4, -0.4].map((share) => [...place.slice(0, -2), +(y + share * (far[0] - y)).toFixed(1), +(x + share * (far[1] - x)).toFixed(1)]);
   }
 
   press(key) {
@@ -108,6 +114,9 @@ class Review {
       if (row !== undefined) this.pick(side, row);
     } else if (key === "ArrowLeft" || key === "ArrowRight") {
       this.go(this.index + (key === "ArrowLeft" ? -1 : 1));
+    } else if (DATA.depth && (key === "ArrowUp" || key === "ArrowDown")) {
+      this.slices = this.slices.map((slice) => Math.max(0, Math.min(slice + (key === "ArrowUp" ? -1 : 1), DATA.depth.z.length - 1)));
+      this.draw();
     } else if (key === "z") {
       const undone = this.fixes.of(question).length ? question : this.fixes.entries.at(-1)?.question;
       this.fixes.keep((entry) => entry.question !== undone);
@@ -129,36 +138,36 @@ class Review {
   }
 
   async draw() {
-    const { film, view, frames } = this;
+    const { film, view, frames, slices } = this;
     const answers = this.fixes.of(this.name(this.doubt)).map(({ line }) => line[0].replace("_", " "));
     byId("answer").textContent = answers.length ? `Your answer: ${answers.join(", ")}` : "";
     byId("saved").textContent = `${this.fixes.entries.length} new answers, kept in this browser`;
-    const images = await Promise.all(frames.map((frame) => frame !== undefined && film.image(frame)));
-    if (view !== this.view) return;
+    const images = await Promise.all(frames.map((frame, i) => frame !== undefined && film.image(frame, slices[i])));
+    if (view !== this.view || slices !== this.slices) return;
     const panels = frames.map((frame, i) => {
       if (frame === undefined) return element("figure", {});
       const canvas = element("canvas", { width: 600, height: 600 });
       const context = film.paint(canvas, images[i], view);
       const side = i === 1 || i === 2 ? i - 1 : -1;
-      for (const row of film.rows.get(frame).filter((row) => film.distance(row, view.y, view.x) < 600 / view.zoom)) {
+      for (const row of film.visible(frame, slices[i]).filter((row) => film.distance(row, view.y, view.x) < 600 / view.zoom)) {
         const picked = this.picked.flat().includes(row);
-        film.stroke(context, row, picked ? "#ffb020" : "#6fc3ff", (picked ? 5 : 2) / view.zoom);
+        film.stroke(context, row, picked ? "#ffb020" : "#6fc3ff", (picked ? 5 : 2) / view.zoom, slices[i]);
       }
       if (side >= 0) {
         Object.assign(context, { font: `bold ${34 / view.zoom}px sans-serif`, textAlign: "center", textBaseline: "middle" });
         Object.assign(context, { fillStyle: "white", strokeStyle: "black", lineWidth: 7 / view.zoom });
         const labels = this.numbered[side].map((row, n) => [KEYS[side][n], film.cells.x[row], film.cells.y[row]]);
-        if (this.spot?.[0] === frame) labels.push(["+", this.spot[2], this.spot[1]]);
+        if (this.spot?.[0] === frame) labels.push(["+", this.spot.at(-1), this.spot.at(-2)]);
         for (const label of labels) context.strokeText(...label), context.fillText(...label);
         canvas.onclick = (event) => {
           const [y, x] = pointed(event, canvas, view);
-          const row = film.cellAt(frame, y, x);
+          const row = film.cellAt(frame, y, x, slices[i]);
           if (row >= 0) return this.pick(side, row);
-          this.spot = [frame, Math.round(y), Math.round(x)];
+          this.spot = [frame, ...(DATA.depth ? [DATA.depth.z[slices[i]]] : []), Math.round(y), Math.round(x)];
           this.draw();
         };
       }
-      return element("figure", { className: side >= 0 ? "active" : "context" }, canvas, `frame ${frame}`);
+      return element("figure", { className: side >= 0 ? "active" : "context" }, canvas, `frame ${frame}` + (DATA.depth ? `, z ${DATA.depth.z[slices[i]]}` : ""));
     });
     byId("strip").replaceChildren(...panels);
   }

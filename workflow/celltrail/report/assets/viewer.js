@@ -10,6 +10,12 @@ class Viewer {
     byId("scrub").oninput = (event) => this.show(+event.target.value);
     byId("play").onclick = () => this.play(!this.timer);
     byId("outlines").onchange = byId("trails").onchange = () => this.draw();
+    if (DATA.depth) {
+      byId("depth").hidden = false;
+      byId("slice").max = DATA.depth.z.length - 1;
+      byId("slice").oninput = (event) => this.showSlice(+event.target.value);
+      byId("projection").onchange = (event) => this.showSlice(event.target.checked ? undefined : +byId("slice").value);
+    }
     canvas.ondblclick = window.onresize = () => this.fit();
     canvas.onwheel = (event) => {
       event.preventDefault();
@@ -28,7 +34,7 @@ class Viewer {
       this.view.x -= (event.movementX * devicePixelRatio) / this.view.zoom;
       this.draw();
     };
-    canvas.onclick = (event) => dragged < 4 && onPick(film.cellAt(this.frame, ...pointed(event, canvas, this.view)));
+    canvas.onclick = (event) => dragged < 4 && onPick(film.cellAt(this.frame, ...pointed(event, canvas, this.view), this.slice));
     this.fit();
   }
 
@@ -59,16 +65,31 @@ class Viewer {
     this.draw();
   }
 
+  showSlice(slice) {
+    this.slice = slice;
+    byId("projection").checked = slice === undefined;
+    byId("z").textContent = slice === undefined ? "" : `z ${DATA.depth.z[(byId("slice").value = slice)]}`;
+    this.draw();
+  }
+
+  /** Close up, on the slice through its middle. */
+  stepInto(row) {
+    const { cells } = this.film;
+    this.view = { zoom: Math.max(this.least, this.canvas.height / (6 * DATA.diameter)), y: cells.y[row], x: cells.x[row] };
+    this.showSlice(this.film.nearestSlice(cells.z[row]));
+    byId("slice").focus();
+  }
+
   async draw() {
-    const { film, frame } = this;
-    const image = await film.image(frame);
-    if (frame !== this.frame) return;
+    const { film, frame, slice } = this;
+    const image = await film.image(frame, slice);
+    if (frame !== this.frame || slice !== this.slice) return;
     const context = film.paint(this.canvas, image, this.view);
     const pixel = devicePixelRatio / this.view.zoom;
-    for (const row of film.rows.get(frame)) {
+    for (const row of film.visible(frame, slice)) {
       const colour = film.colour(film.root(row));
       context.globalAlpha = this.family && film.root(row) !== this.family ? 0.25 : 1;
-      if (byId("outlines").checked) film.stroke(context, row, colour, pixel * (film.cells.track[row] === this.track ? 3.5 : 1.4));
+      if (byId("outlines").checked) film.stroke(context, row, colour, pixel * (film.cells.track[row] === this.track ? 3.5 : 1.4), slice);
       if (!byId("trails").checked) continue;
       Object.assign(context, { strokeStyle: colour, lineWidth: pixel });
       context.beginPath();

@@ -35,7 +35,7 @@ SCATTER, MISFIT = 20.0, 10.0
 class _Seen:
     """A tile's cells in one frame, with what is needed to score the next frame's against them."""
 
-    points: Points
+    points: Points | None  # kept only for pairs, since a stack's tiles have millions
     cells: Cells
     cut: np.ndarray
     member: np.ndarray  # (point,) its cell's row, or -1
@@ -65,17 +65,15 @@ def _segment(
     points: Points, labels: np.ndarray, least: float, geometry: Geometry, params: ClusterParams
 ) -> _Seen:
     field, scale = points.field, geometry.scale
-    typical = ball_area(geometry.working_diameter / field.grid)
+    typical = ball_area(geometry.working_diameter, points.spacing)
     parts = join_pieces(points.parts(labels, params.min_area * typical), points, params.join)
     # The movie's pixels whose centres lie in this tile.
-    low, high = np.ceil(field.box.reshape(2, 2) / scale - 0.5).astype(int)
-    places = [(np.arange(low[i], high[i]) + 0.5) * scale[i] - 0.5 - field.box[i] for i in (0, 1)]
+    low, high = np.ceil(field.box.reshape(2, -1) / scale - 0.5).astype(int)
+    places = [
+        (np.arange(low[i], high[i]) + 0.5) * scale[i] - 0.5 - field.box[i] for i in range(len(low))
+    ]
     image = draw(
-        parts,
-        field.grid,
-        np.ascontiguousarray(field.foreground),
-        _thresholds(points, parts, least, params),
-        *places,
+        parts, field.grid, field.foreground, _thresholds(points, parts, least, params), places
     )
     masks, ids = Masks.from_image(image, low)
     rows = np.full(parts.max() + 1, -1)
@@ -87,10 +85,15 @@ def _segment(
     def mean(values: np.ndarray) -> np.ndarray:
         return np.bincount(bins, values, len(ids) + 1)[1:] / sizes
 
-    motion = [mean(values) * heads.LENGTH for values in points.heads[heads.MOTION]]
+    motion = np.zeros((len(ids), len(low)))
+    motion[:, -2:] = np.transpose(
+        [mean(values) * heads.LENGTH for values in points.heads[heads.MOTION]]
+    )
     direction = np.array([mean(e) for e in points.embedding])
     told = heads.NOMINAL_DIAMETER * 2 ** mean(points.heads[heads.SIZE])
-    drawn = np.sqrt(masks.areas() * scale.prod() / ball_area(1))
+    drawn = (masks.areas() * scale.prod() / ball_area(1, geometry.working_spacing)) ** (
+        1 / len(low)
+    )
     doubt = (
         SCATTER * (1 - np.linalg.norm(direction, axis=0)).clip(0)
         + MISFIT * np.log2(told / drawn) ** 2
@@ -101,13 +104,19 @@ def _segment(
         quality=1 / (1 + np.exp(-mean(points.logit) / LOGIT_STEPS)),
         whole=np.exp(-doubt),
         brightness=mean(points.brightness),
-        motion=np.stack(motion, 1) / scale,
+        motion=motion / scale,
         newborn=mean(points.heads[heads.NEWBORN]),
         dividing=mean(points.heads[heads.DIVIDING]),
     )
     inner = np.array([low > 0, high < geometry.shape])
     cut = ((masks.boxes() == [low, high]) & inner).any((1, 2))
-    return _Seen(points, cells, cut, member, unit_length(direction))
+    return _Seen(
+        points if params.pairs else None,
+        cells,
+        cut,
+        member if params.pairs else member[:0].copy(),
+        unit_length(direction),
+    )
 
 
 def _shared_overlap(before: _Seen, after: _Seen, earlier: np.ndarray, later: np.ndarray) -> Table:
@@ -127,14 +136,18 @@ def _shared_overlap(before: _Seen, after: _Seen, earlier: np.ndarray, later: np.
 def cluster(
     fields: Iterable[Field], geometry: Geometry, jolts: np.ndarray, params: ClusterParams
 ) -> Iterator[FrameCells]:
-    """A `FrameCells` for each field. `jolts` (frame, 2) are in resampled pixels."""
+    """A `FrameCells` for each field. `jolts` (frame, axis) are in resampled pixels."""
     least = float(np.log(params.foreground / (1 - params.foreground)) * LOGIT_STEPS)
     weight = np.float32(params.coordinate_weight / geometry.working_diameter)
+    pairs = (
+        params.pairs and len(geometry.shape) == 2
+    )  # in 3D no embedding lasts from frame to frame
     latest: dict[bytes, _Seen] = {}
     for field in fields:
-        points, before = Points.of(field, least, params.offsets), latest.get(field.box.tobytes())
+        points = Points.of(field, least, params.offsets, geometry.working_spacing)
+        before = latest.get(field.box.tobytes())
         position, embedding, jolt = points.position, points.embedding, jolts[field.frame]
-        if params.pairs and before:
+        if pairs and before and before.points:
             moved = points.heads[heads.MOTION] * heads.LENGTH * params.offsets - jolt[:, None]
             position = np.concatenate(
                 [before.points.position, position + moved], 1, dtype=np.float32
@@ -146,9 +159,13 @@ def cluster(
         links = no_links()
         if before:
             here = seen.cells["centre"] - jolt / geometry.scale
-            i, j = near_pairs(before.cells["centre"], here, SIMILARITY_REACH * geometry.diameter)
+            i, j = near_pairs(
+                before.cells["centre"] * geometry.spacing,
+                here * geometry.spacing,
+                SIMILARITY_REACH * geometry.diameter,
+            )
             overlap = np.full(len(i), np.nan)
-            if params.pairs:
+            if pairs:
                 shared = _shared_overlap(before, seen, earlier, later)
                 overlap = look_up(shared, "overlap", i, shared["own"][j], 0)
             similarity = np.einsum("dn,dn->n", before.embedding[:, i], seen.embedding[:, j])

@@ -4,39 +4,47 @@ import numpy as np
 from numba import njit
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _claim(
+    parts: np.ndarray, queue: np.ndarray, end: int, part: int, z: int, y: int, x: int
+) -> int:
+    parts[z, y, x], queue[end, 0], queue[end, 1], queue[end, 2] = part, z, y, x
+    return end + 1
+
+
 @njit(cache=True, nogil=True)
 def components(labels: np.ndarray, least: float) -> np.ndarray:
-    """Number the connected parts of each label from 1. Parts of fewer than `least` points are
-    shared out among the parts they touch, or dropped if they touch none."""
-    height, width = labels.shape
-    parts = np.zeros((height, width), np.int32)
-    queue = np.empty((labels.size, 2), np.int64)
+    """Number the connected parts of each label in (z, y, x) from 1. Parts of fewer than `least` points
+    are shared out among the parts they touch, or dropped if they touch none."""
+    depth, height, width = labels.shape
+    parts = np.zeros(labels.shape, np.int32)
+    queue = np.empty((labels.size, 3), np.int16)
     count = end = 0
-    for top in range(height):
-        for left in range(width):
-            if labels[top, left] and not parts[top, left]:
-                first = at = end
-                count += 1
-                parts[top, left], queue[end, 0], queue[end, 1] = count, top, left
-                end += 1
-                while at < end:
-                    for y in range(max(queue[at, 0] - 1, 0), min(queue[at, 0] + 2, height)):
-                        for x in range(max(queue[at, 1] - 1, 0), min(queue[at, 1] + 2, width)):
-                            if labels[y, x] == labels[top, left] and not parts[y, x]:
-                                parts[y, x], queue[end, 0], queue[end, 1] = count, y, x
-                                end += 1
-                    at += 1
-                if end - first < least:
-                    for i in range(first, end):
-                        parts[queue[i, 0], queue[i, 1]] = -1
-                    count, end = count - 1, first
+    for level, top, left in np.ndindex(depth, height, width):
+        label = labels[level, top, left]
+        if label and not parts[level, top, left]:
+            first = at = end
+            count += 1
+            end = _claim(parts, queue, end, count, level, top, left)
+            while at < end:
+                cz, cy, cx = queue[at, 0], queue[at, 1], queue[at, 2]
+                for z in range(max(cz - 1, 0), min(cz + 2, depth)):
+                    for y in range(max(cy - 1, 0), min(cy + 2, height)):
+                        for x in range(max(cx - 1, 0), min(cx + 2, width)):
+                            if labels[z, y, x] == label and not parts[z, y, x]:
+                                end = _claim(parts, queue, end, count, z, y, x)
+                at += 1
+            if end - first < least:
+                for i in range(first, end):
+                    parts[queue[i, 0], queue[i, 1], queue[i, 2]] = -1
+                count, end = count - 1, first
     at = 0
     while at < end:
-        cy, cx = queue[at, 0], queue[at, 1]
-        for y, x in ((cy - 1, cx), (cy + 1, cx), (cy, cx - 1), (cy, cx + 1)):
-            if 0 <= y < height and 0 <= x < width and parts[y, x] < 0:
-                parts[y, x], queue[end, 0], queue[end, 1] = parts[cy, cx], y, x
-                end += 1
+        cz, cy, cx = queue[at, 0], queue[at, 1], queue[at, 2]
+        for dz, dy, dx in ((0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1), (-1, 0, 0), (1, 0, 0)):
+            z, y, x = cz + dz, cy + dy, cx + dx
+            if 0 <= z < depth and 0 <= y < height and 0 <= x < width and parts[z, y, x] < 0:
+                end = _claim(parts, queue, end, parts[cz, cy, cx], z, y, x)
         at += 1
     return np.maximum(parts, 0)
 
@@ -48,7 +56,7 @@ def _between(place: float, size: int) -> tuple[int, int, float]:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def draw(
+def _draw(
     labels: np.ndarray,
     grid: int,
     logit: np.ndarray,
@@ -86,4 +94,23 @@ def draw(
                         owner, most = label, votes
             if value > least[owner]:
                 image[i, j] = owner
+    return image
+
+
+def draw(
+    labels: np.ndarray, grid: int, logit: np.ndarray, least: np.ndarray, places: list[np.ndarray]
+) -> np.ndarray:
+    """As `_draw`, at the `places` along each axis. Between two slices, the nearer one's cells come first."""
+    if labels.ndim == 2:
+        return _draw(labels, grid, np.ascontiguousarray(logit), least, *places)
+    depths, rows, columns = places
+    image = np.empty(list(map(len, places)), np.int32)
+    for plane, z in zip(image, depths.clip(0, len(labels) - 1), strict=True):
+        near = round(z)
+        own, value = labels[near], np.ascontiguousarray(logit[near])
+        if share := abs(z - near):
+            far = near + (1 if z > near else -1)
+            own = np.where(own, own, labels[far])
+            value = (value * np.float32(1 - share) + logit[far] * np.float32(share)).astype(np.int8)
+        plane[:] = _draw(own, grid, value, least, rows, columns)
     return image

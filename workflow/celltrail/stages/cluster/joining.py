@@ -10,7 +10,7 @@ import numpy as np
 from celltrail.core import heads
 from celltrail.core.frames import LOGIT_STEPS
 from celltrail.core.geometry import ball_area
-from celltrail.core.indexing import key_pairs, marked, pair_keys, rank_within
+from celltrail.core.indexing import key_pairs, marked, pair_keys, rank_within, strides
 from celltrail.core.table import Table
 from celltrail.stages.cluster.points import Points, unit_length
 
@@ -33,12 +33,9 @@ ROUNDS = 4
 
 def _borders(parts: np.ndarray, points: Points) -> np.ndarray:
     """(2, pair) of points that lie side by side in two parts."""
-    flat, width = parts.ravel(), parts.shape[1]
-    pairs = []
-    for step in (1, width):
-        first = points.index[
-            (points.index + step < flat.size) & ((points.index + 1) % width >= (step == 1))
-        ]
+    flat, pairs = parts.ravel(), []
+    for step, side in zip(strides(np.array(parts.shape))[::-1], parts.shape[::-1], strict=True):
+        first = points.index[points.index // step % side < side - 1]
         a, b = flat[first], flat[first + step]
         first = first[(a != b) & (a > 0) & (b > 0)]
         pairs.append(np.searchsorted(points.index, [first, first + step]))
@@ -47,7 +44,7 @@ def _borders(parts: np.ndarray, points: Points) -> np.ndarray:
 
 def features(parts: np.ndarray, points: Points) -> tuple[np.ndarray, np.ndarray, Table]:
     """Each two parts that touch, and what speaks for their being one cell."""
-    part, count, grid = parts.ravel()[points.index], parts.max() + 1, points.field.grid
+    part, count, axes = parts.ravel()[points.index], parts.max() + 1, parts.ndim
     p, q = _borders(parts, points)
     keys, pair = np.unique(
         pair_keys(np.minimum(part[p], part[q]), np.maximum(part[p], part[q])), return_inverse=True
@@ -71,7 +68,9 @@ def features(parts: np.ndarray, points: Points) -> tuple[np.ndarray, np.ndarray,
 
     def filled(held: np.ndarray, told: np.ndarray) -> np.ndarray:
         """The log of an area over the one that its points expect."""
-        return np.log(held / ball_area(heads.NOMINAL_DIAMETER / grid)) - told * np.log(4)
+        return np.log(held / ball_area(heads.NOMINAL_DIAMETER, points.spacing)) - told * np.log(
+            2**axes
+        )
 
     jump = np.linalg.norm(points.position[:, p] - points.position[:, q], axis=0)
     turn = (points.embedding[:, p] * points.embedding[:, q]).sum(0)
@@ -88,7 +87,7 @@ def features(parts: np.ndarray, points: Points) -> tuple[np.ndarray, np.ndarray,
             "larger": filled(area[b], size[b]).clip(-3, 0.3),
             "too large together": filled(area[a] + area[b], both).clip(0),
             "sizes differ": np.abs(size[a] - size[b]),
-            "contact": np.log(contact / np.sqrt(area[a])),
+            "contact": np.log(contact / area[a] ** (1 - 1 / axes)),
             "dip": (logit[a] + logit[b]) / 2
             - along_border(np.minimum(points.logit[p], points.logit[q])) / LOGIT_STEPS,
         },
@@ -96,7 +95,7 @@ def features(parts: np.ndarray, points: Points) -> tuple[np.ndarray, np.ndarray,
 
 
 def join_pieces(parts: np.ndarray, points: Points, least: float) -> np.ndarray:
-    """`parts` (y, x) with one number for those that are one cell with a probability over `least`."""
+    """`parts`, an image, with one number for those that are one cell with a probability over `least`."""
     for _ in range(ROUNDS * (least < 1)):
         a, b, found = features(parts, points)
         odds = np.sum([WEIGHTS[name] * values for name, values in found.items()], 0)

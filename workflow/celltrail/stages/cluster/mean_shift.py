@@ -6,8 +6,12 @@ vectors (e, x) comes to near the origin. The kernel holds the points within `ban
 most sqrt(2 bandwidth) away in x, so a grid of that size finds them.
 """
 
+from itertools import product
+
 import numpy as np
 from numba import njit
+
+from celltrail.core.indexing import strides
 
 ITERATIONS = 12
 SAME_PATH = 0.2
@@ -25,10 +29,16 @@ def _distance(points: np.ndarray, i: int, centre: np.ndarray) -> float:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _shift(
-    points: np.ndarray, starts: np.ndarray, columns: int, seeds: np.ndarray, bandwidth: float
+    points: np.ndarray,
+    starts: np.ndarray,
+    steps: np.ndarray,
+    lines: np.ndarray,
+    seeds: np.ndarray,
+    bandwidth: float,
 ) -> np.ndarray:
-    """`points` (n, 2 + d) are sorted by grid square, and `starts` has each square's first."""
-    count, size = points.shape
+    """`points` (n, axis + d) are sorted by grid square, and `starts` has each square's first. `steps`
+    lead to the next square on each axis, and `lines` to the middle of each line of squares around."""
+    (count, size), axes = points.shape, len(steps)
     radius = np.sqrt(2 * bandwidth)
     labels, following = np.zeros(count, np.int32), np.empty(count, np.int64)
     modes, found = np.empty((count + 1, size), np.float32), 0
@@ -38,10 +48,12 @@ def _shift(
             continue
         centre[:], label, followers = points[seed], 0, 0
         for step in range(ITERATIONS):
-            square = int(centre[0] / radius) * columns + int(centre[1] / radius)
+            square = 0
+            for k in range(axes):
+                square += int(centre[k] / radius) * steps[k]
             total[:], held, checked, closest = 0, 0, 0, bandwidth
-            for row in (square - columns, square, square + columns):
-                for i in range(starts[row - 1], starts[row + 2]):
+            for line in lines:
+                for i in range(starts[square + line - 1], starts[square + line + 2]):
                     distance = _distance(points, i, centre)
                     if distance <= bandwidth:
                         held += 1
@@ -59,10 +71,10 @@ def _shift(
             if label or not held:
                 break
             length, moved = np.float32(1e-12), np.float32(0)
-            for k in range(2, size):
+            for k in range(axes, size):
                 length += total[k] ** 2
             for k in range(size):
-                mean = total[k] / (held if k < 2 else np.sqrt(length))
+                mean = total[k] / (held if k < axes else np.sqrt(length))
                 moved += (mean - centre[k]) ** 2
                 centre[k] = mean
             if moved < 0.002 * bandwidth:
@@ -75,19 +87,21 @@ def _shift(
 
 
 def mean_shift(positions: np.ndarray, embeddings: np.ndarray, bandwidth: float) -> np.ndarray:
-    """A label from 1 for each point; positions are (2, n) and unit embeddings (d, n)."""
+    """A label from 1 for each point; positions are (axis, n) and unit embeddings (d, n)."""
     if not positions.size:
         return np.zeros(0, np.int32)
     radius = np.float32(np.sqrt(2 * bandwidth))
     positions = positions - positions.min(1, keepdims=True) + 2 * radius
-    row, column = (positions / radius).astype(np.int64)
-    columns = int(column.max()) + 3
-    square = row * columns + column
+    places = (positions / radius).astype(np.int64)
+    sides = places.max(1) + 3
+    steps = np.ascontiguousarray(strides(sides))
+    lines = np.array(list(product((-1, 0, 1), repeat=len(sides) - 1))) @ steps[:-1]
+    square = np.ravel_multi_index(tuple(places), sides)
     order = np.argsort(square, kind="stable")
-    sizes = np.bincount(square, minlength=(int(row.max()) + 3) * columns)
+    sizes = np.bincount(square, minlength=sides.prod())
     points = np.concatenate([positions, embeddings], dtype=np.float32).T.take(order, axis=0)
     # Crowded squares first: they are nearest to the modes.
     seeds = np.argsort(-sizes[square[order]].clip(max=30000).astype(np.int16), kind="stable")
     labels = np.empty(len(order), np.int32)
-    labels[order] = _shift(points, np.r_[0, np.cumsum(sizes)], columns, seeds, bandwidth)
+    labels[order] = _shift(points, np.r_[0, np.cumsum(sizes)], steps, lines, seeds, bandwidth)
     return labels

@@ -1,11 +1,14 @@
 """The points of a field that are likely enough to be a cell's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from celltrail.core import heads, intensity
 from celltrail.core.frames import HEAD_STEPS, Field
+from celltrail.core.geometry import FLAT
 from celltrail.stages.cluster.drawing import components
 
 BRIGHTNESS = intensity.expand(np.arange(256).astype(np.int8) / np.float32(intensity.LEVELS))
@@ -26,31 +29,37 @@ class Points:
     field: Field
     index: np.ndarray  # (n,) into the flattened grid
     logit: np.ndarray  # (n,) the highest in the point's square
-    position: np.ndarray  # (2, n), moved by the offsets if they are used
+    position: np.ndarray  # (axis, n), moved by the offsets if they are used
     embedding: np.ndarray  # (d, n)
     heads: np.ndarray  # (heads.COUNT, n)
     brightness: np.ndarray
+    spacing: tuple[float, ...]  # from one point to the next
 
     @classmethod
-    def of(cls, field: Field, least: float, offsets: bool) -> "Points":
+    def of(
+        cls, field: Field, least: float, offsets: bool, spacing: Sequence[float] = FLAT
+    ) -> "Points":
         grid, index = field.grid, np.flatnonzero(field.is_point)
-        whole = np.pad(
-            field.foreground, [(0, -side % grid) for side in field.foreground.shape], "edge"
-        )
-        logit = np.max(
-            [whole[y::grid, x::grid] for y in range(grid) for x in range(grid)], 0
-        ).ravel()[index]
+        margins = [(0, 0)] * (len(spacing) - 2) + [
+            (0, -side % grid) for side in field.foreground.shape[-2:]
+        ]
+        whole = np.pad(field.foreground, margins, "edge")
+        corners = (whole[..., y::grid, x::grid] for y in range(grid) for x in range(grid))
+        logit = reduce(np.maximum, corners).ravel()[index]
         kept = np.flatnonzero(logit > least)
         values = _columns(field.heads, kept) / np.float32(HEAD_STEPS)
-        position = np.array(np.divmod(index[kept], field.is_point.shape[1]), np.float32) * grid
+        steps = (*spacing[:-2], grid, grid)
+        position = np.array(np.unravel_index(index[kept], field.is_point.shape), np.float32)
+        position *= np.array(steps, np.float32)[:, None]
         if offsets:
-            position += values[heads.OFFSET] * heads.LENGTH
+            position[-2:] += values[heads.OFFSET] * heads.LENGTH
+            position[:-2] += values[heads.DEPTH :] * heads.LENGTH
         embedding = unit_length(_columns(field.embedding, kept))
         brightness = BRIGHTNESS[field.image[kept].view(np.uint8)]
-        return cls(field, index[kept], logit[kept], position, embedding, values, brightness)
+        return cls(field, index[kept], logit[kept], position, embedding, values, brightness, steps)
 
     def parts(self, labels: np.ndarray, least: float) -> np.ndarray:
         """An image of the labels' connected parts, of at least that many points."""
         image = np.zeros(self.field.is_point.shape, np.int32)
         image.ravel()[self.index] = labels
-        return components(image, least)
+        return components(image.reshape(-1, *image.shape[-2:]), least).reshape(image.shape)

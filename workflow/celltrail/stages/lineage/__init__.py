@@ -65,13 +65,30 @@ def lineage(
         local = [
             replace(line, places=np.subtract(line.places, [first, *origin]).tolist())
             for line in corrections
+            if len(line.places[0]) == 1 + len(origin)
         ]
         cells, problems = correct(cells, local, linker)
+        if len(local) < len(corrections):
+            cause = (
+                "lack a z, and this movie is tracked in 3D"
+                if len(origin) > 2
+                else "have a z, and this movie is tracked in 2D"
+            )
+            problems.append(
+                f"{len(corrections) - len(local)} lines were not applied: they {cause}."
+            )
 
     field, frames = window.field(border), np.arange(len(scene.usable))
     cells, table = tracks.number_tracks(cells, scene, field)
     result = Lineage(
-        cells, table, window.whole, frames, scene.usable, scene.drift, np.array(problems, str)
+        cells,
+        table,
+        window.whole,
+        frames,
+        scene.usable,
+        scene.drift,
+        np.array(problems, str),
+        scene.spacing,
     )
     result = calibrated(result, linker, field)
     return replace(

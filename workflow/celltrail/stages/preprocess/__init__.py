@@ -9,34 +9,48 @@ import numpy as np
 
 from celltrail.core.errors import InputError
 from celltrail.core.frames import Frame
-from celltrail.core.geometry import Geometry
-from celltrail.core.heads import NOMINAL_DIAMETER
+from celltrail.core.geometry import FLAT, Geometry
+from celltrail.core.heads import NOMINAL_BALL, NOMINAL_DIAMETER
+from celltrail.core.intensity import from_above
 from celltrail.core.params import PreprocessParams
 from celltrail.core.streams import map_ahead
 from celltrail.stages.preprocess.normaliser import Normaliser
 from celltrail.stages.preprocess.steadiness import NEIGHBOURS, edges_of, in_focus, jolt_between
 
 Read = Callable[[int], np.ndarray]
-"""A frame's index to its raw pixels (y, x)."""
+"""A frame's index to its raw pixels ([z,] y, x)."""
 
-MAX_RESAMPLED_PIXELS = 150e6
+MAX_RESAMPLED = {2: 150e6, 3: 500e6}
+"""Pixels of a frame, by its number of axes."""
+FINEST_SLICES = 3.0
+"""In the network's pixels. Slices that lie closer are averaged."""
 
 
-def plan(shape: Sequence[int], diameter: float, params: PreprocessParams) -> Geometry:
+def resampled_shape(shape: Sequence[int], scale: float, spacing: Sequence[float]) -> list[int]:
+    together = [max(1, int(FINEST_SLICES / (step * scale))) for step in spacing[:-2]]
+    depth = [max(1, round(count / n)) for count, n in zip(shape, together, strict=False)]
+    return depth + [max(1, round(side * scale)) for side in shape[-2:]]
+
+
+def plan(
+    shape: Sequence[int], diameter: float, params: PreprocessParams, spacing: Sequence[float] = FLAT
+) -> Geometry:
     """Cells are brought most of the way to one size, and large ones keep some of their detail.
     Scales go in steps of 19 %, so a roughly known diameter gives the same result as an exact one."""
     assert params.working_diameter is not None
     # Small packed rods need nearly the full size. Models from before `flat` keep what they learned on.
     power = 0.1 if params.normalise == "flat" and diameter < NOMINAL_DIAMETER else 0.3
-    wanted = params.working_diameter * (diameter / NOMINAL_DIAMETER) ** power
+    usual = NOMINAL_DIAMETER if len(shape) == 2 else NOMINAL_BALL
+    wanted = params.working_diameter * (diameter / usual) ** power
     scale = 2 ** (round(4 * np.log2(wanted / diameter)) / 4)
-    resampled = list(params.resize or [max(1, round(side * scale)) for side in shape])
-    if np.prod(resampled) > MAX_RESAMPLED_PIXELS:
+    resampled = resampled_shape(shape, scale, spacing)
+    resampled[-2:] = params.resize or resampled[-2:]
+    if np.prod(resampled) > (most := MAX_RESAMPLED[len(shape)]):
         raise InputError(
-            f"Cells of {diameter:g} px need frames of {resampled[0]} x {resampled[1]} px, over the limit "
-            f"of {MAX_RESAMPLED_PIXELS / 1e6:g} megapixels. Check `diameter`, or set `crop`."
+            f"Cells of {diameter:g} px need frames of {' x '.join(map(str, resampled))} px, over the limit "
+            f"of {most / 1e6:g} megapixels. Check `diameter`, or set `crop`."
         )
-    return Geometry(list(shape), resampled, diameter)
+    return Geometry(list(shape), resampled, diameter, tuple(spacing))
 
 
 def spread(count: int, most: int) -> list[int]:
@@ -51,11 +65,12 @@ def preprocess(
 
     def prepare(t: int) -> tuple[np.ndarray, np.ndarray]:
         image = normalise(read(t))
-        return image, edges_of(image)
+        return image, edges_of(from_above(image))
 
     waiting: deque[tuple[np.ndarray, np.ndarray]] = deque()
     sharpness: list[float] = []
     last = None
+    threads = threads if np.prod(geometry.shape) < 1e8 else 1  # each holds a raw frame
     prepared = chain(map_ahead(prepare, range(count), threads), [None] * NEIGHBOURS)
     for t, ahead in enumerate(prepared, -NEIGHBOURS):
         if ahead is not None:
@@ -63,8 +78,8 @@ def preprocess(
             sharpness.append(cv2.norm(ahead[1]))
         if t >= 0:
             image, edges = waiting.popleft()
-            usable, jolt = in_focus(sharpness, t, params.min_focus), np.zeros(2)
+            usable, jolt = in_focus(sharpness, t, params.min_focus), np.zeros(image.ndim)
             if usable and params.jolts:
-                jolt = jolt if last is None else jolt_between(last, edges)
+                jolt[-2:] = 0 if last is None else jolt_between(last, edges)
                 last = edges
             yield Frame(t, image, usable, jolt)

@@ -1,7 +1,9 @@
 """Steps 2 to 4 for one frame: normalise, denoise and resample."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
+from typing import Any
 
 import cv2
 import numpy as np
@@ -34,10 +36,11 @@ def _without_hot_pixels(image: np.ndarray) -> np.ndarray:
 
 
 def _resized(image: np.ndarray, geometry: Geometry) -> np.ndarray:
-    if list(image.shape) == list(geometry.resampled):
+    """A frame, or a slice of one."""
+    if list(image.shape) == list(geometry.resampled[-2:]):
         return image
-    method = cv2.INTER_AREA if geometry.scale.min() < 1 else cv2.INTER_CUBIC
-    return cv2.resize(image, tuple(geometry.resampled[::-1]), interpolation=method)
+    method = cv2.INTER_AREA if geometry.scale[-2:].min() < 1 else cv2.INTER_CUBIC
+    return cv2.resize(image, tuple(geometry.resampled[:-3:-1]), interpolation=method)
 
 
 class Scenery:
@@ -91,8 +94,9 @@ class Normaliser:
     ) -> None:
         assert params.darkest is not None and params.brightest is not None
         self.geometry, self.params, self.ends = geometry, params, (params.darkest, params.brightest)
-        samples = list(samples)
-        self.scenery = Scenery(samples) if params.normalise == "flat" else None
+        self.scenery = None
+        if params.normalise == "flat" and len(geometry.shape) == 2:
+            self.scenery = Scenery(samples := list(samples))
         levels = list(map(self._measured, samples))
         self.contrast, self.noise, rough = np.median(
             [each for each in levels if each[0]] or [(1, 0, 0)], 0
@@ -111,14 +115,27 @@ class Normaliser:
         image, scene = self.scenery.cleaned(raw)
         return _without_hot_pixels(flattened(image, scene, self.geometry.diameter)), scene
 
+    def _slices(self, raw: np.ndarray, geometry: Geometry, every: int = 1) -> Iterator[np.ndarray]:
+        """A stack's resampled slices, one at a time: as floats, the whole may not fit in memory."""
+        bounds = np.linspace(0, len(raw), geometry.resampled[0] + 1).round().astype(int).tolist()
+        for a, b in list(pairwise(bounds))[every // 2 :: every]:
+            plane = raw[a] if b == a + 1 else raw[a:b].mean(0, np.float32)
+            yield _resized(self._cleaned(plane)[0], geometry)
+
     def _measured(self, raw: np.ndarray) -> tuple[float, ...]:
         # Enlarging would make the noise look smooth, so it is measured before that.
         geometry = self.geometry
         geometry = replace(
             geometry, resampled=np.minimum(geometry.resampled, geometry.shape).tolist()
         )
-        image, scene = self._cleaned(raw)
-        image = _resized(image, geometry)
+        if raw.ndim > 2:
+            image, scene = (
+                np.stack(list(self._slices(raw, geometry, geometry.resampled[0] // 16 + 1))),
+                None,
+            )
+        else:
+            image, scene = self._cleaned(raw)
+            image = _resized(image, geometry)
         if self.scenery is None:
             return intensity.contrast(image, *self.ends), intensity.noise_level(image), 0.0
         if scene is not None:
@@ -127,9 +144,13 @@ class Normaliser:
         rounding = 1e-5 * abs(float(np.nan_to_num(raw.flat[raw.size // 2], posinf=0, neginf=0)))
         return contrast * (contrast > rounding), noise, rough
 
-    def _levelled(self, raw: np.ndarray) -> tuple[np.ndarray, float, float]:
-        """The filtered image, the intensity that becomes 0, and the step from there to 1."""
-        image = _resized(self._cleaned(raw)[0], self.geometry)
+    def _levelled(self, raw: np.ndarray) -> tuple[Iterable[np.ndarray], float, float]:
+        """The filtered image's planes, the intensity that becomes 0, and the step from there to 1."""
+        planes: Iterable[np.ndarray]
+        if raw.ndim > 2:
+            planes, image = self._slices(raw, self.geometry), _filled(intensity.sample(raw))[0]
+        else:
+            planes = [image := _resized(self._cleaned(raw)[0], self.geometry)]
         if self.params.normalise == "range":
             # The median of the darkest p % is the p/2-th percentile.
             low, high = np.percentile(image, [self.ends[0] / 2, 100 - self.ends[1] / 2])
@@ -137,18 +158,22 @@ class Normaliser:
         else:
             middle = 0 if self.scenery else np.median(intensity.sample(image, 10_000))
             contrast = self.contrast
-        if self.params.sigma:
-            image = cv2.GaussianBlur(image, (0, 0), self.params.sigma)
-        return image, float(middle), float(contrast)
+        if sigma := self.params.sigma:
+            planes = (cv2.GaussianBlur(plane, (0, 0), sigma) for plane in planes)
+        return planes, float(middle), float(contrast)
 
     def linear(self, raw: np.ndarray) -> np.ndarray:
-        image, middle, contrast = self._levelled(raw)
-        return (image - middle) / contrast
+        planes, middle, contrast = self._levelled(raw)
+        return np.reshape(
+            [(plane - middle) / contrast for plane in planes], self.geometry.resampled
+        )
 
     def __call__(self, raw: np.ndarray) -> np.ndarray:
-        image, middle, contrast = self._levelled(raw)
-        gain = TABLE_STEPS / contrast
-        steps: np.ndarray = cv2.addWeighted(
-            image, gain, image, 0, 2**15 - middle * gain, dtype=cv2.CV_16U
-        )
-        return self.table.take(steps)
+        planes, middle, contrast = self._levelled(raw)
+        gain, image = TABLE_STEPS / contrast, np.empty(self.geometry.resampled, np.int8)
+        for plane, out in zip(planes, image.reshape(-1, *image.shape[-2:]), strict=True):
+            steps: Any = cv2.addWeighted(
+                plane, gain, plane, 0, 2**15 - middle * gain, dtype=cv2.CV_16U
+            )
+            self.table.take(steps, out=out, mode="clip")
+        return image

@@ -6,6 +6,8 @@ import numpy as np
 import tifffile
 
 from celltrail.training.simulate import Simulation, simulate
+from celltrail.training.simulate.stacks import Optics, simulate_stacks
+from celltrail.training.simulate.tissue import Tissue
 from celltrail.training.simulate.world import Culture
 
 
@@ -42,13 +44,19 @@ def save(folder: Path, movie: Simulation) -> None:
         (folder / "truth" / part).mkdir(parents=True)
         for t, image in enumerate(labels):
             tifffile.imwrite(
-                folder / "truth" / part / f"{prefix}{t:03}.tif", image, compression="zlib"
+                folder / "truth" / part / f"{prefix}{t:03}.tif",
+                image,
+                compression="zlib",
+                photometric="minisblack",
             )
     np.savetxt(folder / "truth" / "TRA" / "man_track.txt", tracks, "%d")
-    tifffile.imwrite(folder / "movie.tif", movie.recorded(), imagej=True, metadata={"axes": "TYX"})
+    axes = "T" + "ZYX"[1 - labels.ndim :]
+    tifffile.imwrite(folder / "movie.tif", movie.recorded(), imagej=True, metadata={"axes": axes})
 
 
-def demo(frames: int, shape: tuple[int, int]) -> Simulation:
+def demo(frames: int, shape: tuple[int, ...], z_step: float = 1) -> Simulation:
+    if len(shape) > 2:
+        return simulate_stacks(5, frames, shape, Tissue(count=28, cycle=22), Optics(z_step))
     culture = Culture(
         diameter=24,
         cover=0.05,
@@ -58,4 +66,4 @@ def demo(frames: int, shape: tuple[int, int]) -> Simulation:
         cycle=22,
         brightness_spread=0.25,
     )
-    return simulate(12, frames, shape, culture)
+    return simulate(12, frames, (shape[0], shape[1]), culture)
