@@ -8,10 +8,12 @@ include: "workflow/rules/cluster.smk"
 include: "workflow/rules/merge.smk"
 include: "workflow/rules/propagate.smk"
 include: "workflow/rules/lineage.smk"
+include: "workflow/rules/measure.smk"
 include: "workflow/rules/exports.smk"
 include: "workflow/rules/verdict.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/pooled.smk"
 
 
 rule all:

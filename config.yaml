@@ -7,6 +7,7 @@
 # name:           Its folder under results/. By default, the file's name.
 # path:           A file, a folder of frames, or a pattern such as plate/*.tif.
 # group:          Condition or treatment, for comparing movies.
+# replicate:      Movies of one group with the same replicate count as one.
 # diameter:       Pixels, of a disc with the median cell's area, or a ball with its volume. Measured if left out.
 # border:         Drop cells that lie wholly within this many pixels of the edge.
 # model:          A name from `models`, a shipped model, or a weights file.
@@ -26,6 +27,7 @@
 # corrections:    A corrections file. It stays with the result, until this is `none`.
 # preset:         `published` switches to the paper's method and network.
 # A movie may also have any stage's section, for itself alone: cluster: {bandwidth: 0.2}
+# And columns of your own, for the pooled tables: columns: {well: B2, dose: 10}
 movies: []
 
 # Models to train, each when a movie asks for it: [{name: mine, movies: [day1], minutes: 10}]
@@ -34,7 +36,7 @@ models: []
 # `published` switches to the paper's method and network.
 preset: default
 
-# What to write for each movie.
+# What to write. On request, also figures and pooled_cells.
 outputs: [ctc, tables, ome_zarr, geff, trackmate, scores, report]
 
 # The kind of movie that is simulated if none is listed.
@@ -156,6 +158,17 @@ lineage:
   # parent_frames: 2
   ## overlap: least IoU with a parent.
   # parent_overlap: 0.01
+
+# Measure the cells, and choose the tracks that enter summaries and plots. The tables keep every track.
+measure:
+  ## From a cell's outline to its ring of cytoplasm, in diameters.
+  # ring_gap: 0.08
+  ## Of that ring, in diameters; at least a pixel and a half.
+  # ring_width: 0.15
+  ## Fewest frames in which a track was seen.
+  # min_track_length: 1
+  ## Least `confidence` of a track.
+  # min_confidence: 0.0
 
 # Sizes of a network trained from nothing (`train.start: null`).
 network:

@@ -12,6 +12,8 @@ dependencies:
   - tifffile >=2025.5.21
   - imagecodecs
   - av >=14
+  - matplotlib >=3.8
+  - pyarrow
   - pillow
   - safetensors
   - plotly >=6

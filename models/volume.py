@@ -30,11 +30,11 @@ FIRST = TrainParams(
     frames=4,
     clips=4,
     neighbour_radius=0.3,
-    steps=11_000,
+    steps=10_000,
     learning_rate=0.002,
     seed=3,
 )
-SECOND = replace(FIRST, start="simulated", steps=8_000, learning_rate=0.001, seed=4)
+SECOND = replace(FIRST, start="simulated", steps=9_000, learning_rate=0.001, seed=4)
 
 if __name__ == "__main__":
     cv2.setNumThreads(0)
@@ -48,7 +48,9 @@ if __name__ == "__main__":
     files = [
         f for i, f in enumerate(sorted(embryos.glob("images/*.tif"))) if i // 11 not in KEPT_OUT
     ]
-    stacks += 7 * [recorded(file, embryos / "labels" / file.name, Z_STEP) for file in files]
+    for file in files:
+        stack = recorded(file, embryos / "labels" / file.name, Z_STEP)
+        stacks += [stack] * round(4 * len(stack.places) ** 0.5)  # most stacks have only two nuclei
     model, _ = learn(
         model, Slabs(stacks, VOLUME_NETWORK.slices), SECOND, out / "second.pt", threads
     )

@@ -17,5 +17,6 @@ groups:
   - merge=cells
   - propagate=link
   - lineage=link
+  - measure=link
   - second_look=link
   - summary=link

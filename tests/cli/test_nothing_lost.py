@@ -1,6 +1,7 @@
 """Runs one after another into one folder."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -70,6 +71,8 @@ def test_edits_and_notes_survive_and_nothing_stale_stays(here):
     assert {path.name for path in result.glob("[!.]*")} == {
         "cells.csv",
         "tracks.csv",
+        "msd.csv",
+        "frames.csv",
         "summary.json",
         "record.json",
         "kept",
@@ -134,7 +137,13 @@ def test_groups_follow_the_sheet_after_work_is_deleted(tmp_path):
         shutil.rmtree(tmp_path / "results" / "work")
     pooled = rows(tmp_path / "results", "tracks.csv")
     assert set(zip(pooled.movie, pooled.group, strict=True)) == {("a", "y"), ("b", "x")}
-    assert '"name": "a", "group": "y"' in (tmp_path / "results" / "report.html").read_text("utf-8")
+    assert (
+        re.search(
+            r'"name": "a", [^{]*{}, "reasons": .*?"group": "(.)"',
+            (tmp_path / "results" / "report.html").read_text("utf-8"),
+        )[1]
+        == "y"
+    )
 
 
 def test_unedited_drafts_are_replaced_and_edited_ones_stay(here):

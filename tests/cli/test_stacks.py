@@ -24,10 +24,9 @@ def here(tmp_path):
     for t, stack in enumerate(SCENE.recorded()):
         tifffile.imwrite(tmp_path / "01" / f"t{t:03}.tif", stack)
         whole = tmp_path / "truth" / "SEG" / f"man_seg{t:03}.tif"
-        for z in (8, 13) if t % 2 else ():
-            tifffile.imwrite(
-                whole.with_name(f"man_seg_{t:03}_{z:03}.tif"), tifffile.imread(whole)[z]
-            )
+        tifffile.imwrite(
+            whole.with_name(f"man_seg_{t:03}_{8 + t:03}.tif"), tifffile.imread(whole)[8 + t]
+        )
         whole.unlink()
     return tmp_path
 

@@ -22,9 +22,10 @@ from celltrail.evaluate.scores import score
 from celltrail.evaluate.truth import Truth
 from celltrail.exports import ctc, ome_zarr, tables, trackmate
 from celltrail.exports import geff as geff_export
+from celltrail.exports.pooled import write_tracks
 from celltrail.io.readers.movie import Movie
 from celltrail.io.readers.raw import RawArray
-from celltrail.measure.tables import cell_table, track_table
+from celltrail.measure.tables import measure
 from celltrail.training.simulate.export import save
 
 
@@ -47,7 +48,7 @@ def edges(lineage):
 
 
 def test_cells_csv(tmp_path):
-    tables.write(tmp_path / "cells.csv", cell_table(LINEAGE, MOVIE))
+    tables.write(tmp_path / "cells.csv", measure(LINEAGE, MOVIE).cells)
     cells = pd.read_csv(tmp_path / "cells.csv")
     assert list(cells.columns[:6]) == ["frame", "track", "parent", "y", "x", "area"]
     cell = cells.iloc[1]
@@ -68,15 +69,22 @@ def test_cells_csv(tmp_path):
 def test_shapes_agree_with_scikit_image_on_simulated_cells():
     scene = simulation(frames=1)
     lineage = link(scene.tracks, given=True)
-    cells = cell_table(lineage, Movie(RawArray.of(scene.images), "m"))
+    cells = measure(lineage, Movie(RawArray.of(scene.images), "m")).cells
     regions = regionprops(lineage.labels(0), scene.images[0])
     for ours, theirs in (
         ("major_axis", "axis_major_length"),
         ("minor_axis", "axis_minor_length"),
         ("eccentricity", "eccentricity"),
         ("mean_intensity_0", "intensity_mean"),
+        ("perimeter", "perimeter"),
     ):
         assert cells[ours] == pytest.approx([region[theirs] for region in regions], rel=1e-5)
+    medians = [np.median(scene.images[0][tuple(region.coords.T)]) for region in regions]
+    assert cells["median_intensity_0"] == pytest.approx(medians)
+    large = cells["area"] > 100
+    assert cells["solidity"][large] == pytest.approx(
+        np.array([r.solidity for r in regions])[large], abs=0.03
+    )
     assert np.sin(np.radians(2 * cells["orientation"])) == pytest.approx(
         [np.sin(2 * region.orientation) for region in regions], abs=1e-6
     )
@@ -84,11 +92,14 @@ def test_shapes_agree_with_scikit_image_on_simulated_cells():
 
 
 def test_tracks_csv_and_the_pooled_table(tmp_path):
-    tables.write(tmp_path / "t.csv", track_table(LINEAGE, MOVIE))
-    tables.pool(
-        tmp_path / "all.csv", [("=1+1", "+drug", tmp_path / "t.csv"), ("b", "", tmp_path / "t.csv")]
+    tables.write(tmp_path / "t.csv", measure(LINEAGE, MOVIE).tracks)
+    (tmp_path / "t.csv").rename(tmp_path / "tracks.csv")
+    movies = [("=1+1", "+drug", {"Dose": "-1", "fate": "=x"}), ("b", "", {})]
+    write_tracks(
+        tmp_path / "all.csv",
+        [{"name": n, "group": g, "columns": c, "path": tmp_path} for n, g, c in movies],
     )
-    tracks, pooled = pd.read_csv(tmp_path / "t.csv"), pd.read_csv(tmp_path / "all.csv")
+    tracks, pooled = pd.read_csv(tmp_path / "tracks.csv"), pd.read_csv(tmp_path / "all.csv")
     assert tracks[["parent", "root", "generation", "start", "end"]].values.tolist() == [
         [0, 1, 0, 0, 2],
         [1, 1, 1, 3, 13],
@@ -99,6 +110,7 @@ def test_tracks_csv_and_the_pooled_table(tmp_path):
     assert tracks.cycle_time_s.dropna().to_dict() == {2: 8 * 60}
     assert (tracks.path_length[0], tracks.displacement_um[0]) == (10, 5)
     assert (pooled.movie[0], pooled.group[0], len(pooled)) == ("'=1+1", "'+drug", 10)
+    assert (pooled.Dose[0], pooled.sheet_fate[0], pooled.fate[0]) == (-1, "'=x", "divided")
 
 
 def test_the_challenge_s_format_splits_a_track_at_a_gap(tmp_path):
@@ -120,7 +132,7 @@ def test_a_result_with_no_cells_has_every_export_and_a_score(tmp_path):
     ome_zarr.write(tmp_path / "m.zarr", empty, MOVIE)
     geff_export.write(tmp_path / "t.geff", empty, MOVIE, None)
     trackmate.write(tmp_path / "t.xml", empty, MOVIE)
-    tables.write(tmp_path / "t.csv", track_table(empty, MOVIE))
+    tables.write(tmp_path / "t.csv", measure(empty, MOVIE).tracks)
     assert (
         pd.read_csv(tmp_path / "t.csv").empty
         and not geff.read(tmp_path / "t.geff", backend="networkx")[0]
@@ -177,6 +189,6 @@ def test_more_than_65535_tracks(tmp_path):
         == 67600
     )
     assert 'CELLTRAIL_TRACK="67600"' in (tmp_path / "t.xml").read_text()
-    assert cell_table(lineage, movie)["track"].max() == 67600
+    assert measure(lineage, movie).cells["track"].max() == 67600
     with pytest.raises(InputError, match="cannot hold 67,600 tracks"):
         ctc.write(tmp_path / "ctc", lineage)

@@ -125,6 +125,18 @@ def test_sheets_as_people_save_them(movie, text):
     ]
 
 
+def test_a_sheet_s_own_columns_are_carried(movie):
+    own = dict.fromkeys(
+        ["Well", "Dose (µM)", "plate", "date", "cell line", "time", "site", "No."], "1"
+    )
+    movie.with_name("sheet.csv").write_text(
+        f"path,Replicate,{','.join(own)}\na.tif,2,{','.join(own.values())}", "utf-8"
+    )
+    assert read_sheet(movie.with_name("sheet.csv")) == [
+        {"path": str(movie), "replicate": "2", "columns": own}
+    ]
+
+
 def test_a_workbook(movie):
     book = openpyxl.Workbook()
     page = book.create_sheet()
@@ -144,6 +156,8 @@ def test_a_workbook(movie):
         ("path;frame_interval\na.tif;1,200", "line 2: .*ambiguous"),
         ("path;frame_interval;pixel_size\na.tif;1.800;0,65", "line 2: `1.800` is ambiguous"),
         ("path,diamter\na.tif,3", "Did you mean `diameter`"),
+        ("path,Pixel size (µm)\na.tif,3", "Did you mean `pixel_size`"),
+        ("path,cluster.width\na.tif,3", "unknown column"),
         ("path,diameter\na.tif,3,5", "under no heading"),
         ("a.tif,3", "no header row"),
     ],

@@ -65,7 +65,7 @@ def test_names_stay_text(folder, page):
     expect(page.locator(".xtick text", has_text="drug").first).to_have_text("<i>drug</i>")
     page.get_by_role("link", name=NAME).click()
     expect(page.locator("h1")).to_have_text(NAME)
-    expect(page.locator("#charts")).to_contain_text("Median speed (µm/min)")
+    expect(page.locator("#charts")).to_contain_text("Median speed (µm/h)")
     summary = json.loads((folder / "results" / FOLDER / "summary.json").read_text())
     expect(page.locator("#verdict")).to_have_class(summary["verdict"])
     assert page.locator("b, i").count() == 0
@@ -108,6 +108,7 @@ def test_play_click_fix_download_and_rerun(folder, page, tmp_path):
     write_config(folder, movies=[MOVIE | {"corrections": "corrections.csv"}])
     assert rules_run(snakemake(folder)) == {
         "lineage",
+        "measure",
         "summary",
         "ctc",
         "tables",
@@ -177,6 +178,52 @@ def test_every_key_writes_a_line_that_the_pipeline_reads(folder, page):
         "split",
         "join",
     ]
+
+
+def test_a_tree_click_pauses_and_pans_and_the_panel_follows_the_cell(folder, page):
+    cells, tracks = (
+        pd.read_csv(folder / "results" / FOLDER / f"{n}.csv") for n in ("cells", "tracks")
+    )
+    page.goto((folder / "results" / FOLDER / "report.html").as_uri())
+    page.locator("#film").hover()
+    page.mouse.wheel(0, -600)
+    page.click("#play")
+    track = tracks[(tracks.parent > 0) & (tracks.length > 3)].iloc[0]
+    cell = cells[cells.track == track.track].iloc[1]
+    x, y = page.evaluate(
+        """([track, hours]) => ready.then(({trees}) => {
+            const {xaxis, yaxis} = trees.node._fullLayout, box = trees.node.getBoundingClientRect();
+            return [box.x + xaxis._offset + xaxis.d2p(hours), box.y + yaxis._offset + yaxis.d2p(trees.forest.rows[track - 1])];
+        })""",
+        [int(track.track), cell.time_s / 3600],
+    )
+    page.mouse.move(x, y)
+    page.wait_for_selector("#tree .hovertext")
+    page.mouse.click(x, y)
+    expect(page.locator("#play")).to_have_text("Play")
+    view = page.evaluate("ready.then(({viewer}) => viewer.view)")
+    assert (view["y"], view["x"]) == pytest.approx((cell.y, cell.x), abs=0.01)
+    expect(page.locator("#cell-info")).to_contain_text(f"mother: {track.parent}")
+    expect(page.locator("#plot-signal_0")).to_contain_text(f"track {track.track}")
+    later = cells[cells.track == track.track].iloc[-1]
+    page.fill("#scrub", str(later.frame))
+    assert float(page.inner_text("#cell-info").split()[-2]) == pytest.approx(
+        later.area_um2, rel=0.01
+    )
+    page.select_option("#tree-colour", label="Speed (µm/h)")
+    expect(page.locator("#tree .colorbar")).to_be_visible()
+
+
+def test_no_empty_plots_a_legend_a_way_back_and_a_phone(folder, page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((folder / "results" / FOLDER / "report.html").as_uri())
+    page.evaluate("ready.then(() => 0)")
+    assert page.locator("h1").bounding_box()["height"] < 45
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    cycles = pd.read_csv(folder / "results" / FOLDER / "tracks.csv").cycle_time.count()
+    assert page.locator("#plot-cycle_times").count() == bool(cycles)
+    page.get_by_role("link", name="All movies").click()
+    expect(page.locator("#plot-cells .legend")).to_have_text("<i>drug</i>")
 
 
 def test_a_stack_is_stepped_through_and_fixed_with_its_z(page, tmp_path):

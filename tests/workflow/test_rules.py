@@ -73,12 +73,17 @@ def test_a_change_reruns_its_stage_and_what_follows(done, stage):
     later |= {"second_look"} if "merge" in later else set()
     assert planned(done, "--config", f"{stage}={CHANGES[stage]}") == later | {
         "summary",
+        "measure",
         "ctc",
         "tables",
         "ome_zarr",
         "pool",
     }
     assert planned(done, "--forcerun", stage, "--until", stage) == {stage}
+
+
+def test_a_change_of_measure_reruns_only_that_and_what_follows(done):
+    assert planned(done, "--config", "measure={ring_width: 0.3}") == {"measure", "tables", "pool"}
 
 
 def test_results_never_go_stale_when_the_intermediates_are_deleted(done):

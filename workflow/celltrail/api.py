@@ -18,7 +18,9 @@ UNUSED = {
     "labels": "To train, use `celltrail train --labels`; to link outlines as they are, pass `masks`.",
     "path": "Give the file as the first argument.",
     "name": "It writes no folder.",
-    "group": "To compare groups, list the movies in a sheet.",
+    **dict.fromkeys(
+        ("group", "replicate", "columns"), "To compare groups, list the movies in a sheet."
+    ),
 }
 FOR_FILES = {"position": "An array is one position.", "names": "An array has no file names."}
 """A movie's settings that `track` refuses, always and for an array, with what to do instead."""
@@ -39,6 +41,7 @@ class Result:
     image: Any = None  # from `load`, read lazily: like `masks`, with any channels in front
     origin: tuple[int, ...] = (0, 0, 0)  # of `masks` in the whole movie, if only a part was tracked
     summary: dict[str, Any] = field(default_factory=dict)  # as in summary.json
+    msd: pd.DataFrame | None = None  # as in msd.csv
 
     @property
     def verdict(self) -> str | None:
@@ -91,6 +94,7 @@ def load(folder: str | Path) -> Result:
         image,
         origin,
         json.loads(file.read_bytes()) if (file := folder / "summary.json").exists() else {},
+        pd.read_csv(file) if (file := folder / "msd.csv").exists() else None,
     )
 
 
@@ -102,13 +106,13 @@ def track(
     `masks` are outlines made elsewhere, as an array or a path; they need no movie. `settings` are those of a movie in
     config.yaml: `diameter=26`, `axes="TCYX"`, `model="mine.safetensors"`, `cluster={"bandwidth": 0.2}`.
     """
-    from celltrail.core.params import STAGES, StageParams
+    from celltrail.core.params import STAGES, MeasureParams, StageParams
     from celltrail.evaluate.verdict import summary
     from celltrail.io.corrections import read_corrections
     from celltrail.io.readers.labels import Labels, open_to_fit
     from celltrail.io.readers.movie import Movie
     from celltrail.io.readers.raw import RawArray
-    from celltrail.measure.tables import cell_table, track_table
+    from celltrail.measure.tables import measure
     from celltrail.network.model import Model, default_model
     from celltrail.pipeline.run import Run
     from celltrail.project.check import checked
@@ -172,11 +176,14 @@ def track(
     labels = np.empty((opened.count, *opened.shape), np.int32)
     for i, t in enumerate(result.frames):
         labels[i] = opened.cropped(result.labels(t))
-    tables = (pd.DataFrame(table(result, opened)) for table in (cell_table, track_table))
+    measured = measure(
+        result, opened, MeasureParams(**section("measure", {}, settings)), run.threads
+    )
     return Result(
         labels,
-        next(tables),
-        next(tables),
+        pd.DataFrame(measured.cells),
+        pd.DataFrame(measured.tracks),
+        msd=pd.DataFrame(measured.msd),
         origin=(opened.window.first, *opened.window.origin),
         summary=summary(result, run.frames(), run.second_look(), opened, model.is_trained),
     )

@@ -16,7 +16,7 @@ from celltrail.core.errors import InputError
 from celltrail.pipeline.run import store_path
 from celltrail.project import lock
 from celltrail.project.closing import closing_lines
-from celltrail.project.jobs import ALLOCATOR, BY_COMMAND, FIGURES, say
+from celltrail.project.jobs import ALLOCATOR, BY_COMMAND, say
 from celltrail.project.opening import make_way
 from celltrail.project.project import Project
 from celltrail.project.tasks import Tasks

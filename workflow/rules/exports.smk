@@ -23,7 +23,7 @@ rule tables:
     """A row for each cell, and for each track."""
     input:
         due("tables"),
-        lineage=rules.lineage.output.lineage,
+        measured=rules.measure.output.measured,
     output:
         cells=RESULT / "cells.csv",
         tracks=report(
@@ -32,13 +32,14 @@ rule tables:
             category="Movies",
             subcategory="{movie}",
         ),
+        others=[RESULT / "msd.csv", RESULT / "frames.csv"],
     log:
         LOGS / "tables.log",
     conda:
         ENV
     threads: 1
     resources:
-        mem_mb=memory(400, 40, 2),
+        mem_mb=memory(400, 0, 2),
         runtime=minutes,
     params:
         task=task("tables"),
@@ -107,25 +108,3 @@ rule trackmate:
         task=task("trackmate"),
     script:
         "../scripts/trackmate.py"
-
-
-rule pool:
-    """All movies' tracks in one table."""
-    input:
-        due("pool"),
-        tables=for_compared(rules.tables.output.tracks),
-    output:
-        table=report(project.pooled["pool"], caption="../report/tracks.rst", category="All movies"),
-    log:
-        project.work / "pool.log",
-    localrule: True
-    conda:
-        ENV
-    threads: 1
-    resources:
-        mem_mb=200,
-        runtime=10,
-    params:
-        task=task("pool"),
-    script:
-        "../scripts/pool.py"

@@ -4,6 +4,7 @@ rule report:
         due("report"),
         frames=rules.preprocess.output.frames,
         lineage=rules.lineage.output.lineage,
+        measured=rules.measure.output.measured,
         summary=rules.summary.output.summary,
     output:
         page=report(
@@ -12,7 +13,6 @@ rule report:
             category="Movies",
             subcategory="{movie}",
         ),
-        figures=RESULT / FIGURES,
     log:
         LOGS / "report.log",
     conda:
@@ -27,30 +27,26 @@ rule report:
         "../scripts/report.py"
 
 
-rule overview:
-    """All movies side by side, by group."""
+rule figures:
+    """The report's plots and trees as SVG, and a video."""
     input:
-        due("overview"),
-        figures=for_compared(rules.report.output.figures),
+        due("figures"),
+        lineage=rules.lineage.output.lineage,
+        measured=rules.measure.output.measured,
     output:
-        page=report(
-            project.pooled["overview"],
-            caption="../report/overview.rst",
-            category="All movies",
-        ),
+        folder=directory(RESULT / "figures"),
     log:
-        project.work / "overview.log",
-    localrule: True
+        LOGS / "figures.log",
     conda:
         ENV
     threads: 1
     resources:
-        mem_mb=400,
-        runtime=10,
+        mem_mb=memory(700, 40, 2),
+        runtime=minutes,
     params:
-        task=task("overview"),
+        task=task("figures"),
     script:
-        "../scripts/overview.py"
+        "../scripts/figures.py"
 
 
 rule picture:

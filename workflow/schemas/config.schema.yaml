@@ -6,7 +6,7 @@ properties:
   preset: {default: default, description: '`published` switches to the paper''s method and network.', type: string}
   outputs:
     default: [ctc, tables, ome_zarr, geff, trackmate, scores, report]
-    description: What to write for each movie.
+    description: What to write. On request, also figures and pooled_cells.
     type: array
   demo: {default: flat, description: The kind of movie that is simulated if none is listed., type: string}
   results: {default: results, description: Folder for results., type: string}
@@ -76,6 +76,13 @@ properties:
       parent_dilation: {default: 0.12, description: 'overlap: growth of a new track''s first mask, in diameters.', type: number}
       parent_frames: {default: 2, description: 'overlap: frames to look back for a parent.', type: integer}
       parent_overlap: {default: 0.01, description: 'overlap: least IoU with a parent.', type: number}
+  measure:
+    type: object
+    properties:
+      ring_gap: {default: 0.08, description: 'From a cell''s outline to its ring of cytoplasm, in diameters.', type: number}
+      ring_width: {default: 0.15, description: 'Of that ring, in diameters; at least a pixel and a half.', type: number}
+      min_track_length: {default: 1, description: Fewest frames in which a track was seen., type: integer}
+      min_confidence: {default: 0.0, description: Least `confidence` of a track., type: number}
   network:
     type: object
     properties:

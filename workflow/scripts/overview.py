@@ -1,7 +1,6 @@
-from celltrail.project.jobs import job, publishing
+from celltrail.project.jobs import gathered, job, publishing
 
-with job(snakemake) as task:
+with job(snakemake) as task, publishing(task) as out:
     from celltrail.report.overview import write
 
-    with publishing(task) as out:
-        write(out / task.file, task.movies, task.faults)
+    write(out / task.paths[0], gathered(task), task.faults)

@@ -1,7 +1,10 @@
-from celltrail.project.jobs import job, publishing
+from celltrail.project.jobs import gathered, job, publishing
 
-with job(snakemake) as task:
-    from celltrail.exports import tables
+with job(snakemake) as task, publishing(task) as out:
+    from celltrail.exports import pooled, tables
+    from celltrail.measure import compare
 
-    with publishing(task) as out:
-        tables.pool(out / task.file, [(m["name"], m["group"], m["path"]) for m in task.movies])
+    movies, (tracks, listing, differences) = gathered(task), (out / path for path in task.paths)
+    pooled.write_tracks(tracks, movies)
+    pooled.write_movies(listing, movies)
+    tables.write_rows(differences, compare.COLUMNS, compare.comparisons(movies))

@@ -1,4 +1,4 @@
-from celltrail.project.jobs import job, open_movie, publishing
+from celltrail.project.jobs import job, open_measured, open_movie, publishing
 
 with job(snakemake) as task:
     import json
@@ -12,7 +12,8 @@ with job(snakemake) as task:
     frames = store.read_frames(snakemake.input.frames)
     with publishing(task) as out:
         write(
-            *(out / path for path in task.paths),
+            out / "report.html",
+            *open_measured(snakemake, task, out),
             json.loads(Path(snakemake.input.summary).read_bytes()),
             lineage,
             frames,

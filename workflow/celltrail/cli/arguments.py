@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from celltrail import __version__
-from celltrail.project.settings import OUTPUTS, MovieFields
+from celltrail.project.settings import ON_REQUEST, OUTPUTS, MovieFields
 
 MOVIE_OPTIONS = [key for key in MovieFields.model_fields if key != "path"]
 
@@ -32,7 +32,8 @@ def parser() -> ArgumentParser:
                 )
         command.add_argument("--out", type=Path, help="folder for the results (default: results)")
         command.add_argument(
-            "--outputs", help=f"what to write, of {','.join(OUTPUTS)} (default: all)"
+            "--outputs",
+            help=f"what to write, of {','.join(OUTPUTS)} (default: all but {' and '.join(ON_REQUEST)})",
         )
         command.add_argument(
             "--config", type=Path, help="a YAML file of stage parameters, such as tuned.yaml"

@@ -63,11 +63,20 @@ def init(top: Path, out: Path) -> int:
     with sheet.open("w", encoding="utf-8-sig", newline="") as text:
         rows = csv.writer(text)
         rows.writerow(
-            ["path", "position", "name", "group", "diameter", "pixel_size", "frame_interval"]
+            [
+                "path",
+                "position",
+                "name",
+                "group",
+                "replicate",
+                "diameter",
+                "pixel_size",
+                "frame_interval",
+            ]
         )
         # With ./ in front and the name left to its default, no cell can look like a formula.
         rows.writerows(
-            [os.path.join(".", os.path.relpath(movie, out)), as_text(position), *[""] * 5]
+            [os.path.join(".", os.path.relpath(movie, out)), as_text(position), *[""] * 6]
             for movie, position in listed
         )
     config.write_text(config_text(sheet.name), "utf-8")

@@ -36,7 +36,7 @@ def _terms(count: int, degree: int) -> np.ndarray:
     return np.polynomial.legendre.legvander((np.arange(count) + 0.5) * 2 / count - 1, degree)
 
 
-def _polynomial(values: np.ndarray, weights: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+def polynomial(values: np.ndarray, weights: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     """The coefficients (y term, x term) that fit best."""
     y, x = map(_terms, values.shape, degrees)
     pairs = [(t[:, :, None] * t[:, None]).reshape(len(t), -1) for t in (y, x)]
@@ -46,7 +46,7 @@ def _polynomial(values: np.ndarray, weights: np.ndarray, degrees: np.ndarray) ->
     return np.linalg.solve(normal.reshape(m * n, -1), wanted.ravel()).reshape(m, n)
 
 
-def _surface(coefficients: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def surface(coefficients: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     y, x = map(_terms, shape, np.array(coefficients.shape) - 1)
     return (y @ coefficients).astype(np.float32) @ x.T.astype(np.float32)
 
@@ -88,8 +88,8 @@ def ground_light(image: np.ndarray, diameter: float, scene: np.ndarray | None = 
 
     def fitted(weights: np.ndarray, degree: int) -> tuple[np.ndarray, np.ndarray]:
         # Every place counts a little, so that the polynomial cannot run wild in a crowd.
-        coefficients = _polynomial(small, weights + 0.002, np.minimum(fine // (2 * DETAIL), degree))
-        return coefficients, small - _surface(coefficients, small.shape)
+        coefficients = polynomial(small, weights + 0.002, np.minimum(fine // (2 * DETAIL), degree))
+        return coefficients, small - surface(coefficients, small.shape)
 
     quiet = _quiet(fitted(known, DEGREES[-1])[1], known)
     best = fitted(quiet, DEGREES[-1])[1]
@@ -99,6 +99,6 @@ def ground_light(image: np.ndarray, diameter: float, scene: np.ndarray | None = 
         if np.average(rest**2, weights=quiet) <= enough:
             break
     clouds = _blurred(cv2.medianBlur(_coarse(rest, _quiet(rest, known)), 5), 0.7)
-    return _surface(coefficients, image.shape) + _resized(
+    return surface(coefficients, image.shape) + _resized(
         clouds + level, image.shape, cv2.INTER_LINEAR
     )

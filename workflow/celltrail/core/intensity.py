@@ -6,6 +6,8 @@ KNEE = 10.0
 """Below a tenth of the contrast the scale is linear; above, logarithmic."""
 LEVELS = 64.0
 """Steps of an int8 pixel in one unit of normalised intensity."""
+BEYOND = -1.0
+"""The normalised intensity above and below a stack. Were it the ground's, haze there would seem to end like a cell."""
 
 
 def sample(image: np.ndarray, count: int = 40_000) -> np.ndarray:

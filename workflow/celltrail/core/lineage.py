@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from celltrail.core.cells import Cells
-from celltrail.core.geometry import FLAT
 from celltrail.core.indexing import pick
 from celltrail.core.table import Table, stack, take
 
@@ -60,7 +59,8 @@ class Lineage:
     usable: np.ndarray  # (frame,) False where blank or out of focus
     drift: np.ndarray  # (frame, axis) of the scene, in pixels
     problems: np.ndarray  # text: the corrections that could not be applied
-    spacing: Sequence[float] = FLAT
+    spacing: Sequence[float]
+    outside: Cells  # those that `border` left out, in order of frames
 
     def counts(self) -> dict[str, int]:
         fates = self.tracks["fate"]

@@ -144,6 +144,20 @@ class LineageParams:
 
 
 @dataclass(frozen=True)
+class MeasureParams:
+    """Measure the cells, and choose the tracks that enter summaries and plots. The tables keep every track."""
+
+    ring_gap: Annotated[float, Ge(0), Le(2)] = 0.08
+    """From a cell's outline to its ring of cytoplasm, in diameters."""
+    ring_width: Annotated[float, Gt(0), Le(2)] = 0.15
+    """Of that ring, in diameters; at least a pixel and a half."""
+    min_track_length: Positive = 1
+    """Fewest frames in which a track was seen."""
+    min_confidence: Annotated[float, Ge(0), Le(1)] = 0.0
+    """Least `confidence` of a track."""
+
+
+@dataclass(frozen=True)
 class NetworkParams:
     """Sizes of a network trained from nothing (`train.start: null`)."""
 
@@ -254,7 +268,11 @@ class StageParams:
 
 
 STAGES: dict[str, Any] = {stage.name: stage.type for stage in fields(StageParams)}
-SECTIONS: dict[str, Any] = STAGES | {"network": NetworkParams, "train": TrainParams}
+SECTIONS: dict[str, Any] = STAGES | {
+    "measure": MeasureParams,
+    "network": NetworkParams,
+    "train": TrainParams,
+}
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {},
@@ -320,7 +338,7 @@ MODEL_PREPROCESSING = {
 """What a network built from nothing is trained with, under each preset. Its file then carries it."""
 
 VOLUME_NETWORK = NetworkParams(
-    filters=(48, 64, 80), first_gru=3, previous_frame=False, slices=(3.0, 6.0, 10.0, 16.0)
+    filters=(48, 64, 80), first_gru=3, previous_frame=False, slices=(3.0, 6.5, 11.0, 18.0)
 )
 VOLUME_PREPROCESSING = MODEL_PREPROCESSING["default"] | {
     "normalise": "contrast",

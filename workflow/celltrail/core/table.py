@@ -13,3 +13,17 @@ def take(table: Table, rows: np.ndarray | slice) -> Table:
 
 def stack(tables: Sequence[Table]) -> Table:
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def group_medians(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """For groups numbered from 0. NaN is passed over, and is the median of none."""
+    known = np.isfinite(values)
+    groups, values = groups[known], values[known]
+    ordered, sizes = (
+        np.r_[values[np.lexsort((values, groups))], np.nan],
+        np.bincount(groups, minlength=count),
+    )
+    firsts = np.cumsum(sizes) - sizes
+    return np.where(
+        sizes, (ordered[firsts + (sizes - 1) // 2] + ordered[firsts + sizes // 2]) / 2, np.nan
+    )

@@ -37,13 +37,6 @@ def found_diameter(lineage: Lineage) -> float:
     return usual_diameter(lineage.cells["area"], lineage.spacing)
 
 
-def loose_share(lineage: Lineage) -> float:
-    """Of tracks, those that begin or end mid-field."""
-    tracks = lineage.tracks
-    loose = (tracks["began"] == "appeared") | (tracks["fate"] == "vanished")
-    return float(np.mean(loose)) if len(loose) else 0.0
-
-
 def continuity(lineage: Lineage) -> tuple[float, float]:
     """How much of a frame's cells the next frame's cover; and how much they would by chance, which
     is found by moving them some diameters aside."""

@@ -11,6 +11,7 @@ from celltrail.core.lineage import Lineage
 from celltrail.evaluate import signs
 from celltrail.evaluate.doubts import expected_wrong, whole_tracks, worth_labelling
 from celltrail.io.readers.movie import Movie
+from celltrail.measure.motion import Scenery
 
 VERDICTS = ("sound", "check", "unreliable")
 HEADLINES = {
@@ -143,18 +144,19 @@ def _remarks(lineage: Lineage, diameter: float) -> Iterator[Reason]:
             f"Blank or out of focus: {_some(skipped)}.",
             "Tracks were bridged across; cells drawn there are marked `filled` and have no intensity.",
         )
-    steps = np.linalg.norm(np.diff(lineage.drift, axis=0) * lineage.spacing, axis=1)
-    if len(jolts := lineage.frames[1:][steps > 0.5 * diameter]):
+    scenery = Scenery.of(lineage)
+    steps = np.linalg.norm(np.diff(scenery.stage, axis=0) * lineage.spacing, axis=1)
+    if len(jolts := lineage.frames[1:][steps > 0.25 * diameter]):
         yield Reason(
             "sound",
             f"The stage jumped at {_some(jolts)}.",
-            "Links allow for it. Positions are the image's, so speeds there include the jump.",
+            "Links, speeds and paths allow for it. Positions are the image's.",
         )
-    elif (drift := np.linalg.norm(lineage.drift[-1] * lineage.spacing)) > 2 * diameter:
+    if (flow := np.linalg.norm(scenery.flow[-1] * lineage.spacing)) > 2 * diameter:
         yield Reason(
             "sound",
-            f"All cells drift together, by {drift:.0f} px in all.",
-            "Links allow for it. If it is the stage, speeds and displacements include it.",
+            f"All cells drift together, by {flow:.0f} px in all.",
+            "That counts as their own movement. If it is the stage, frames.csv has the shifts to take off.",
         )
     for problem in lineage.problems.tolist():
         yield Reason("check", f"Corrections: {problem}", "Edit or delete that line, and run again.")

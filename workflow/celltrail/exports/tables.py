@@ -1,8 +1,10 @@
-"""cells.csv, tracks.csv, and all movies' tracks in one table."""
+"""Tables as CSV."""
 
 import csv
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +15,8 @@ ROWS_AT_ONCE = 50_000
 
 def as_text(text: str) -> str:
     """A spreadsheet would run text that begins like a formula; an apostrophe keeps it text."""
-    return (
-        "'" + text
-        if text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r")
-        else text
-    )
+    is_formula = text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r")
+    return "'" * (is_formula and not re.fullmatch(r"-\d+(\.\d+)?(e[-+]\d+)?", text)) + text
 
 
 def _cells(column: np.ndarray) -> list[str]:
@@ -34,24 +33,21 @@ def write(path: Path, table: Table) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(table)
-        for start in range(0, len(table["track"]), ROWS_AT_ONCE):
+        for start in range(0, len(next(iter(table.values()))), ROWS_AT_ONCE):
             writer.writerows(
                 zip(*(_cells(c[start : start + ROWS_AT_ONCE]) for c in table.values()), strict=True)
             )
 
 
-def pool(path: Path, movies: Sequence[tuple[str, str, str]]) -> None:
-    """`movies` are (name, group, path of tracks.csv). A column that a movie lacks is empty there."""
-    columns = dict.fromkeys(["movie", "group"])
-    for _, _, table in movies:
-        with open(table, encoding="utf-8", newline="") as file:
-            columns |= dict.fromkeys(next(csv.reader(file)))
-    with path.open("w", encoding="utf-8", newline="") as pooled:
-        writer = csv.DictWriter(pooled, list(columns), lineterminator="\r\n")
-        writer.writeheader()
-        for name, group, table in movies:
-            with open(table, encoding="utf-8", newline="") as file:
-                writer.writerows(
-                    row | {"movie": as_text(name), "group": as_text(group)}
-                    for row in csv.DictReader(file)
-                )
+def write_rows(path: Path, columns: Iterable[str], rows: Iterable[dict[str, Any]]) -> None:
+    """A column that a row lacks is empty there."""
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, float):
+            return "" if value != value else f"{value:.6g}"
+        return as_text(value) if isinstance(value, str) else value
+
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer, names = csv.writer(file), list(columns)
+        writer.writerow(map(as_text, names))
+        writer.writerows([cell(row.get(name)) for name in names] for row in rows)

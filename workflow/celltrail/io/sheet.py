@@ -38,6 +38,15 @@ def number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
+def _is_near_miss(name: str, columns: Collection[str]) -> bool:
+    """A misspelt column, or one with its unit in the heading."""
+    bare = re.sub(r"_?[(\[].*|_(um|µm|px|s|sec|min)$", "", name)
+    sections = {column.split(".")[0] for column in columns if "." in column}
+    return bool(get_close_matches(bare, columns, 1, 0.82)) or (
+        "." in name and name.split(".")[0] in sections
+    )
+
+
 def _layouts(path: Path) -> list[list[list[str]]]:
     """The ways to read the file as rows: each worksheet, or each separator."""
     if path.stat().st_size > MAX_BYTES:
@@ -55,10 +64,11 @@ def _layouts(path: Path) -> list[list[list[str]]]:
 
 
 def read_rows(
-    path: Path, columns: Collection[str], *required: str
+    path: Path, columns: Collection[str], *required: str, others: bool = False
 ) -> list[tuple[int, dict[str, str]]]:
     """Each row's line number and its filled cells. The header is the first row that names one of `required`.
-    Rows that begin with #, and columns of notes, are the user's own."""
+    Rows that begin with #, and columns of notes, are the user's own. With `others`, columns that are
+    unlike any known one are returned too, by their headings."""
     try:
         layouts = _layouts(path)
     except UnicodeDecodeError as error:
@@ -78,10 +88,17 @@ def read_rows(
     _, top, layout = (abs(value) for value in max(headers))
     rows = layouts[layout]
     header = [keyword(cell) for cell in rows[top - 1]]
-    for name in filter(None, header):
-        if name not in columns and not name.startswith(OWN_COLUMNS):
+    named = {name: name for name in header if name in columns}
+    for name, heading in zip(header, rows[top - 1], strict=True):
+        if not name:
+            continue
+        if others and not (
+            name in columns or name.startswith(OWN_COLUMNS) or _is_near_miss(name, columns)
+        ):
+            named[name] = heading.strip()
+        elif name not in columns and not name.startswith(OWN_COLUMNS):
             raise InputError(
-                f"{path}, line {top}: unknown column `{name}`. {unknown(name, columns)} To keep a column of your own, begin its heading with #."
+                f"{path}, line {top}: unknown column `{name}`. {unknown(name, columns)} If it is a column of your own, rename it, or begin its heading with #."
             )
         if header.count(name) > 1:
             raise InputError(f"{path}, line {top}: two columns are named `{name}`.")
@@ -119,9 +136,9 @@ def read_rows(
             (
                 line,
                 {
-                    name: cell
+                    named[name]: cell
                     for name, cell in zip(header, cells, strict=False)
-                    if cell and name in columns
+                    if cell and name in named
                 },
             )
         )

@@ -133,10 +133,14 @@ class Predictor:
     @torch.inference_mode()
     @_one_thread()
     def stack(self, frame: int, image: np.ndarray, box: np.ndarray, z_step: float) -> Field:
-        """A tile (z, y, x) of int8, slice by slice, each with those around it. Past its ends it is 0."""
-        padded = torch.from_numpy(np.pad(self._padded(image), [(0, 1), (0, 0), (0, 0)])).to(
-            self.device
-        )
+        """A tile (z, y, x) of int8, slice by slice, each with those around it."""
+        padded = torch.from_numpy(
+            np.pad(
+                self._padded(image),
+                [(0, 1), (0, 0), (0, 0)],
+                constant_values=intensity.BEYOND * intensity.LEVELS,
+            )
+        ).to(self.device)
         seen = np.arange(len(image))[:, None] + slices_around(self.sizes.slices, z_step)
         seen[(seen < 0) | (seen >= len(image))] = -1
         count, found = max(1, AT_ONCE[self.device.type] // image[0].size), []

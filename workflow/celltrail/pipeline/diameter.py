@@ -144,7 +144,9 @@ class Ruler:
         for guess, frame in product(guesses, self.frames[len(self.frames) // 4 :: 2]):
             found = self._look(frame, guess, self.sides[0])
             fits = _near(found.size, guess, 0.8)
-            votes = found.cover * found.trust * fits * (0.15 + found.contrast).clip(max=1)
+            # In 3D cells are stained, so what is not bright is noise.
+            clear = 0.15 + found.contrast if self.axes == 2 else np.square(2 * found.contrast)
+            votes = found.cover * found.trust * fits * clear.clip(max=1)
             # One or two large shapes are as likely to be colonies. And the busiest part of a frame
             # flatters a fine scale, at which a cell's grain can pass for cells.
             witnesses = (fits * np.where(found.cut, 0.3, 1)).sum()
@@ -161,6 +163,7 @@ class Ruler:
             weight = (
                 np.sqrt(trust) * np.where(cut, 0.2, 1) * np.minimum(size / diameter, 1) ** self.axes
             )
+            weight = weight * np.concatenate([look.contrast for look in looks]) ** (self.axes - 2)
             if not weight.any():
                 break
             usual = np.quantile(size, 0.5, weights=weight, method="inverted_cdf")

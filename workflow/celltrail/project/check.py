@@ -58,9 +58,11 @@ def _tidy(value: Any, annotation: Any, key: str) -> Any:
     if isinstance(value, list | tuple) and tuple in types:
         return tuple(_tidy(item, _item(annotation), key) for item in value)
     if isinstance(value, PurePath | datetime.date) or (
-        key == "group" and isinstance(value, int | float)
+        key in ("group", "replicate") and isinstance(value, int | float)
     ):
         value = str(value)
+    if key == "columns" and isinstance(value, Mapping):
+        return {str(name): str(text) for name, text in value.items()}
     if hasattr(value, "item"):
         value = value.item()
     if isinstance(value, str):

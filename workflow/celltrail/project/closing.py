@@ -36,6 +36,6 @@ def fresh_report(tasks: Tasks) -> Path | None:
     """The page to open, if it is of this run's settings."""
     project = tasks.project
     if len(project.movies) > 1:
-        return None if tasks.is_stale("overview") else project.pooled["overview"]
+        return None if tasks.is_stale("overview") else project.pooled["overview"][0]
     (folder,) = project.movies
     return None if tasks.is_stale("report", folder) else project.results / folder / "report.html"

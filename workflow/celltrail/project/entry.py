@@ -17,6 +17,7 @@ class Entry:
     header: dict[str, Any]  # see `headers.Header`
     sections: dict[str, dict[str, Any]]
     marks: dict[str, str]  # a fingerprint for each of its files
+    measure: dict[str, Any]
     is_trial: bool = False  # of a part of a movie whose result is beside it
 
     def file(self, key: str) -> dict[str, str] | None:

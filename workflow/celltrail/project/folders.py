@@ -138,9 +138,8 @@ def by_folder(entries: list[tuple[Entry, bool]], results: Path) -> dict[str, Ent
 
 def pooled_name(results: Path, output: str, name: str) -> str:
     """Of a file for all movies. One of the user's with that name stays where it is."""
-    ours = (
-        name in Record(results).read(output).get("files", {}) or (results / FORMER_STAMPS).is_dir()
-    )
+    is_former = (results / FORMER_STAMPS).is_dir() and name in ("tracks.csv", "report.html")
+    ours = is_former or name in Record(results).read(output).get("paths", [])
     return name if ours or not (results / name).exists() else f"celltrail-{name}"
 
 

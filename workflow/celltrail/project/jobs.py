@@ -22,6 +22,7 @@ from celltrail.project.record import RECEIPTS, Record
 
 if TYPE_CHECKING:
     from celltrail.io.readers.movie import Movie
+    from celltrail.measure.digest import Measured
     from celltrail.pipeline.run import Run
 
 
@@ -33,7 +34,9 @@ THREAD_LIMITS = (
 )
 KEY = ".key"
 """The file in a store that says what it was made from."""
-MADE, CORRECTIONS, FIGURES = "record.json", "corrections.csv", f"{RECEIPTS}/figures"
+MADE, CORRECTIONS = "record.json", "corrections.csv"
+DIGESTS = {name: f"{RECEIPTS}/{name}.digest" for name in ("tables", "report", "figures")}
+"""With each of these outputs goes what the files for all movies need, since those outlive work/."""
 BY_COMMAND = "CELLTRAIL_COMMAND"
 """In the environment where the command runs the workflow, and gives the verdicts itself."""
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
@@ -128,6 +131,36 @@ def publishing(task: SimpleNamespace, keep_former: bool = False) -> Iterator[Pat
             _settle(record, task.result)
     if told := record.told():
         tell(told)
+
+
+def gathered(task: SimpleNamespace) -> list[dict[str, Any]]:
+    """The movies of a task for all of them, each with its digest and its verdict."""
+    movies = []
+    for movie in task.movies:
+        summary = json.loads(Path(movie["path"], "summary.json").read_bytes())
+        wrong = {
+            f"expected_wrong_{name}": count for name, count in summary["expected_wrong"].items()
+        }
+        movie = movie | json.loads(Path(movie["path"], task.digest).read_bytes())
+        movie["keys"] = {key.lower(): text for key, text in movie["columns"].items()}
+        movies.append(
+            movie
+            | {"quality": {"verdict": summary["verdict"]} | wrong, "reasons": summary["reasons"]}
+        )
+    return movies
+
+
+def open_measured(
+    snakemake: Any, task: SimpleNamespace, out: Path
+) -> tuple["Measured", dict[str, Any]]:
+    """A job's input from `measure`, and its digest, which is also written into `out`."""
+    from celltrail.io import store
+    from celltrail.measure.digest import Measured
+
+    digest = store.attributes(snakemake.input.measured)["digest"]
+    (out / RECEIPTS).mkdir()
+    (out / DIGESTS[task.name]).write_text(json.dumps(digest))
+    return store.read_one(snakemake.input.measured, Measured), digest
 
 
 def open_movie(source: dict[str, Any], units: dict[str, Any] | None = None) -> "Movie":

@@ -17,12 +17,28 @@ from celltrail.project.check import checked
 from celltrail.project.settings import MOVIE, SECTION_MODELS, MovieFields
 
 FILES = ("path", "labels", "truth", "masks", "corrections")
-RESERVED = ("work", "celltrail-work", "models", "kept", "report.html", "tracks.csv", "headers.json")
+RESERVED = (
+    "work",
+    "celltrail-work",
+    "models",
+    "kept",
+    "report.html",
+    "tracks.csv",
+    "movies.csv",
+    "comparisons.csv",
+    "cells.parquet",
+    "figures",
+    "headers.json",
+)
 NONE = "none"
 """As `corrections`: takes off those that a result has."""
 COLUMNS = (
     *MovieFields.model_fields,
-    *(f"{name}.{key}" for name in STAGES for key in SECTION_MODELS[name].model_fields),
+    *(
+        f"{name}.{key}"
+        for name in (*STAGES, "measure")
+        for key in SECTION_MODELS[name].model_fields
+    ),
 )
 
 
@@ -41,10 +57,12 @@ def files_of(movie: dict[str, Any]) -> list[str]:
 
 def read_sheet(sheet: Path) -> list[dict[str, Any]]:
     movies = []
-    for line, row in read_rows(sheet, COLUMNS, "path", "masks"):
+    for line, row in read_rows(sheet, COLUMNS, "path", "masks", others=True):
         movie: dict[str, Any] = {}
         for column, text in row.items():
-            if "." in column:
+            if column not in COLUMNS:
+                movie.setdefault("columns", {})[column] = text
+            elif "." in column:
                 name, key = column.split(".")
                 movie.setdefault(name, {})[key] = text
             elif files_of({column: text}) or (column == "model" and text.endswith(".safetensors")):

@@ -60,8 +60,8 @@ def make_way(tasks: Tasks, outputs: Iterable[str]) -> Iterator[str]:
         for remark in said + entry.header.get("remarks", []):
             remarks.setdefault(remark, []).append(entry.fields["name"])
     for name in POOLED:
-        if project.pooled[name] in doomed:
-            top.rescue(name, project.pooled[name].name)
+        for path in doomed & set(project.pooled[name]):
+            top.rescue(name, path.name)
             any_result = True
     if any_result:
         top.write("movies", project.captions)

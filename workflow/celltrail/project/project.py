@@ -22,8 +22,13 @@ from celltrail.project.settings import CONFIG, OUTPUTS, RunFields, section
 from celltrail.project.versions import version
 
 SUMMARY = "summary.json"
-POOLED = {"pool": ("tables", "tracks.csv"), "overview": ("report", "report.html")}
-"""The files for all movies: the output that each gathers, and its name."""
+POOLED = {
+    "pool": ("tables", ["tracks.csv", "movies.csv", "comparisons.csv"]),
+    "overview": ("report", ["report.html"]),
+    "group_figures": ("figures", ["figures"]),
+    "pooled_cells": ("tables", ["cells.parquet"]),
+}
+"""The tasks for all movies: the output of each movie that they gather, and their files."""
 DEMO = {"name": "demo", "group": "simulated", "pixel_size": 0.65, "frame_interval": 1200.0}
 DEMOS: dict[str, dict[str, Any]] = {
     "flat": {"count": 48, "shape": [400, 560]},
@@ -59,7 +64,7 @@ class Project:
 
     def _entry(self, movie: dict[str, Any], header: dict[str, Any], marks: dict[str, str]) -> Entry:
         sections = {name: section(name, self.config, movie) for name in STAGES}
-        return Entry(movie, header, sections, marks)
+        return Entry(movie, header, sections, marks, section("measure", self.config, movie))
 
     def _demo(self) -> Entry:
         made, mark = self.work / "demo" / "simulated", version("training.simulate.export")
@@ -124,7 +129,7 @@ class Project:
         return [folder for folder in self.readable() if not self.movies[folder].is_trial]
 
     @cached_property
-    def captions(self) -> list[dict[str, str]]:
+    def captions(self) -> list[dict[str, Any]]:
         """Of the movies to compare: those of earlier runs into this folder, and then these. A movie
         that was taken out of its sheet or config is left out."""
         own = [
@@ -132,7 +137,7 @@ class Project:
             | {
                 key: value
                 for key, value in self.movies[folder].fields.items()
-                if key in ("name", "group", "listed_in")
+                if key in ("name", "group", "replicate", "columns", "listed_in")
             }
             for folder in self.compared
         ]
@@ -145,10 +150,10 @@ class Project:
         return earlier + own
 
     @cached_property
-    def pooled(self) -> dict[str, Path]:
+    def pooled(self) -> dict[str, list[Path]]:
         return {
-            name: self.results / pooled_name(self.results, name, file)
-            for name, (_, file) in POOLED.items()
+            name: [self.results / pooled_name(self.results, name, file) for file in files]
+            for name, (_, files) in POOLED.items()
         }
 
     def targets(self) -> list[str]:
@@ -161,7 +166,10 @@ class Project:
             wanted = [name for name in outputs if name != "scores" or "truth" in entry.fields]
             files += [self.results / folder / file for name in wanted for file in OUTPUTS[name]]
         if self.compared:
-            files += [
-                self.pooled[name] for name, (output, _) in POOLED.items() if output in outputs
+            wanted = [
+                name
+                for name, (output, _) in POOLED.items()
+                if (name if name in OUTPUTS else output) in outputs
             ]
+            files += chain(*(self.pooled[name] for name in wanted))
         return list(map(str, files + self.models.curves()))

@@ -33,6 +33,7 @@ def config_text(movies: str = "[]") -> str:
         "#",
         *(f"# {name + ':':16}{f.description}" for name, f in MovieFields.model_fields.items()),
         "# A movie may also have any stage's section, for itself alone: cluster: {bandwidth: 0.2}",
+        "# And columns of your own, for the pooled tables: columns: {well: B2, dose: 10}",
         f"movies: {movies}",
         "",
         "# Models to train, each when a movie asks for it: [{name: mine, movies: [day1], minutes: 10}]",

@@ -12,13 +12,16 @@ from celltrail.project.check import Settings
 
 OUTPUTS = {
     "ctc": ["ctc"],
-    "tables": ["cells.csv", "tracks.csv"],
+    "tables": ["cells.csv", "tracks.csv", "msd.csv", "frames.csv"],
     "ome_zarr": ["movie.ome.zarr"],
     "geff": ["tracks.geff"],
     "trackmate": ["trackmate.xml"],
     "scores": ["scores.json"],
     "report": ["report.html"],
+    "figures": ["figures"],
+    "pooled_cells": ["cells.csv"],
 }
+ON_REQUEST = ("figures", "pooled_cells")
 Preset = Literal["default", "published"]
 Count = Annotated[int, Ge(0)]
 Folder = Annotated[str, Field(pattern="^[^{}]+$")]
@@ -52,6 +55,7 @@ class MovieFields(Settings):
         "A file, a folder of frames, or a pattern such as plate/*.tif."
     )
     group: str = _optional("Condition or treatment, for comparing movies.")
+    replicate: str = _optional("Movies of one group with the same replicate count as one.")
     diameter: Annotated[float, Ge(3), Le(2000)] = _optional(
         "Pixels, of a disc with the median cell's area, or a ball with its volume. Measured if left out."
     )
@@ -99,7 +103,8 @@ class ModelFields(Settings):
 class RunFields(Settings):
     preset: Preset = Field(default="default", description=PRESET)
     outputs: Annotated[tuple[Literal[*OUTPUTS], ...], MinLen(1)] = Field(  # type: ignore[valid-type]
-        default=tuple(OUTPUTS), description="What to write for each movie."
+        default=tuple(name for name in OUTPUTS if name not in ON_REQUEST),
+        description=f"What to write. On request, also {' and '.join(ON_REQUEST)}.",
     )
     demo: Literal["flat", "volume"] = Field(
         default="flat", description="The kind of movie that is simulated if none is listed."
@@ -109,7 +114,13 @@ class RunFields(Settings):
 
 
 # The command fills in `listed_in`: the movie's sheet, or nothing if it was typed.
-MOVIE = create_model("movie", __base__=MovieFields, listed_in=(str, None), **_sections(STAGES))
+MOVIE = create_model(
+    "movie",
+    __base__=MovieFields,
+    listed_in=(str, None),
+    columns=(dict[str, str], None),
+    **_sections([*STAGES, "measure"]),
+)
 # A model's keys of `train` stand beside its name, not in a section.
 MODEL = create_model(
     "model", __base__=ModelFields, **_sections(["network"]), **_keys(SECTIONS["train"])

@@ -19,7 +19,7 @@ from celltrail.pipeline.run import store_path
 from celltrail.project.entry import READING, Entry
 from celltrail.project.fingerprint import hashed
 from celltrail.project.folders import Former
-from celltrail.project.jobs import FIGURES, KEY
+from celltrail.project.jobs import DIGESTS, KEY
 from celltrail.project.movies import FILES
 from celltrail.project.project import DEMOS, POOLED, SUMMARY, Project
 from celltrail.project.record import Record
@@ -36,12 +36,13 @@ STORES: dict[str, tuple[str, ...]] = {
     "propagate": (),
     "lineage": ("model", "border", "corrections"),
     "second_look": ("source", "model"),
+    "measure": ("source", "units", "measure"),
 }
 """The tasks that write into work/, and what each is given beside its section."""
 RESULTS: dict[str, tuple[list[str], tuple[str, ...], tuple[str, ...]]] = {
     "summary": ([SUMMARY], ("source", "units", "model"), ("evaluate.verdict",)),
     "ctc": (OUTPUTS["ctc"], (), ("exports.ctc",)),
-    "tables": (OUTPUTS["tables"], ("source", "units"), ("measure.tables", "exports.tables")),
+    "tables": ([*OUTPUTS["tables"], DIGESTS["tables"]], (), ("exports.tables",)),
     "ome_zarr": (OUTPUTS["ome_zarr"], ("source", "units"), ("exports.ome_zarr",)),
     "geff": (OUTPUTS["geff"], ("source", "units", "image"), ("exports.geff",)),
     "trackmate": (
@@ -51,9 +52,14 @@ RESULTS: dict[str, tuple[list[str], tuple[str, ...], tuple[str, ...]]] = {
     ),
     "scores": (OUTPUTS["scores"], ("truth",), ("evaluate.scores",)),
     "report": (
-        [*OUTPUTS["report"], FIGURES],
+        [*OUTPUTS["report"], DIGESTS["report"]],
         ("source", "units", "about", "corrections"),
         ("report.movie",),
+    ),
+    "figures": (
+        [*OUTPUTS["figures"], DIGESTS["figures"]],
+        ("source", "units"),
+        ("report.figures",),
     ),
     **{f"picture-{stage}": ([f"stages/{stage}.png"], (), ("report.pictures",)) for stage in STAGES},
 }
@@ -67,11 +73,17 @@ AIDS: dict[str, tuple[list[str], tuple[str, ...], tuple[str, ...]]] = {
     ),
 }
 """Likewise, for what is no part of the result, and may be made with other settings."""
+POOLING = {
+    "pool": ("exports.pooled", "measure.compare"),
+    "overview": ("report.overview",),
+    "group_figures": ("report.figures",),
+    "pooled_cells": ("exports.pooled",),
+}
 FOLLOWS = {
     **dict(zip(list(STAGES)[1:], STAGES, strict=False)),
     **{f"picture-{stage}": stage for stage in STAGES},
     "second_look": "merge",
-    "report": "summary",
+    **dict.fromkeys(DIGESTS, "measure"),
     "tune": "embed",
 }
 """The others follow `lineage`."""
@@ -130,7 +142,10 @@ class Tasks:
         return (
             shown
             | {key: file for key, file in files.items() if file}
-            | {"parameters": entry.sections}
+            | {
+                "parameters": entry.sections | {"measure": entry.measure},
+                "overview": self.project.pooled["overview"][0].name,
+            }
         )
 
     def _inputs(self, name: str, folder: str) -> Task:
@@ -141,7 +156,11 @@ class Tasks:
         if name in POOLED:
             return self._pooled(name)
         entry = self.project.movies[folder]
-        if name in STORES:
+        given: tuple[str, ...]
+        task: Task
+        if name == "measure":
+            given, task = STORES[name], {"code": version("measure.tables", "io.store")}
+        elif name in STORES:
             sections = {name: entry.sections[name]} if name in STAGES else entry.outlining
             given, task = STORES[name], {"sections": sections, "code": stage_version(name)}
         else:
@@ -152,27 +171,32 @@ class Tasks:
     def _pooled(self, name: str) -> Task:
         project, output, movies = self.project, POOLED[name][0], []
         for caption in project.captions:
-            folder, file = caption["folder"], RESULTS[output][0][-1]
+            folder, record = caption["folder"], Record(project.results / caption["folder"])
             own = folder in project.movies
-            if (
-                mark := self.key(output, folder)
-                if own
-                else Record(project.results / folder).key(output)
-            ):
-                table = {"path": str(project.results / folder / file), "mark": mark}
-                movies.append({key: caption[key] for key in ("folder", "name", "group")} | table)
-        code = version("exports.tables" if name == "pool" else "report.overview")
-        return {
+            marks = [
+                self.key(part, folder) if own else record.key(part) for part in (output, "summary")
+            ]
+            if all(marks) and (own or (record.folder / DIGESTS[output]).exists()):
+                columns = {
+                    key: caption[key] for key in ["replicate"] if key in caption
+                } | caption.get("columns", {})
+                shown = {key: caption[key] for key in ("folder", "name", "group")}
+                movies.append(
+                    shown | {"columns": columns, "path": str(record.folder), "marks": marks}
+                )
+        files = [path.name for path in project.pooled[name]]
+        task = {
             "movies": movies,
             "faults": project.faults(),
-            "file": project.pooled[name].name,
-            "code": code,
+            "paths": files,
+            "digest": DIGESTS[output],
         }
+        return task | {"code": version(*POOLING[name])}
 
     def _key(self, name: str, folder: str = "") -> str:
         is_first = name in ("demo", "preprocess", *POOLED)
         before = [] if is_first else [FOLLOWS.get(name, "lineage")]
-        before += ["second_look"] * (name == "summary")
+        before += {"summary": ["second_look"], "report": ["summary"]}.get(name, [])
         return hashed(
             _placeless(self._inputs(name, folder)), [self.key(task, folder) for task in before]
         )
@@ -184,14 +208,14 @@ class Tasks:
         own = {
             key: value
             for key, value in own.items()
-            if key not in ("name", "group", "labels", "corrections")
+            if key not in ("name", "group", "replicate", "labels", "corrections")
         }
         own |= {key: Path(own[key]).name for key in (*FILES, "model") if key in own}
         if corrections := self.corrections(folder):
             own["corrections"] = f"file {corrections['mark'][:8]}"
         return own | {
             f"{stage}.{key}": v
-            for stage, values in entry.sections.items()
+            for stage, values in (entry.sections | {"measure": entry.measure}).items()
             for key, v in values.items()
         }
 
@@ -199,7 +223,7 @@ class Tasks:
         """All that a job needs. One that writes a result also gets what it takes to clear the stale ones away."""
         task = self._inputs(name, folder) | {"name": name, "key": self.key(name, folder)}
         if name in POOLED:
-            return task | {"folder": str(self.project.results), "paths": [task["file"]]}
+            return task | {"folder": str(self.project.results)}
         if name in RESULTS | AIDS:
             task |= {
                 "folder": str(self.project.results / folder),

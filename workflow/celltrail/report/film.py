@@ -8,11 +8,12 @@ import numpy as np
 
 from celltrail.core.cells import Cells
 from celltrail.core.frames import Frames
-from celltrail.core.intensity import from_above
+from celltrail.core.intensity import from_above, sample
 from celltrail.core.lineage import Lineage
 from celltrail.core.masks import Masks
 from celltrail.core.outlines import polygons
 from celltrail.core.table import Table, take
+from celltrail.io.readers.movie import Movie
 from celltrail.report.page import packed
 from celltrail.stages.preprocess import spread
 
@@ -156,3 +157,37 @@ def film(lineage: Lineage, frames: Frames, doubts: Table) -> tuple[dict[str, Any
             "outlines": slices.outlines(cells.take(rows)),
         }
     return pictures, doubts
+
+
+def other_channels(movie: Movie, shown: list[int], diameter: float) -> list[dict[str, Any]]:
+    """Each channel's name; and but for the tracked one, those frames, in `IMAGE_BYTES` for all."""
+    names = [{"name": name or f"channel {c}"} for c, name in enumerate(movie.channels)]
+    if len(names) == 1 or movie.channel is None:
+        return []
+    others = [c for c in range(len(names)) if c != movie.channel]
+    room = IMAGE_BYTES * 4 / 3 / len(others) / len(shown)
+    middle = [from_above(plane) for plane in movie.cropped(movie.planes(shown[len(shown) // 2]))]
+    ends = [np.nanpercentile(sample(plane), [0.5, 99.8]) for plane in middle]
+    levels = np.arange(256, dtype=np.uint8)
+
+    def grey(plane: np.ndarray, c: int) -> np.ndarray:
+        low, high = ends[c]
+        return (
+            np.nan_to_num(255 * (from_above(plane) - np.float32(low)) / (high - low or 1))
+            .clip(0, 255)
+            .astype(np.uint8)
+        )
+
+    largest = min(1, 2 * LEAST_DIAMETER / diameter, float(np.sqrt(MAX_PIXELS / middle[0].size)))
+    scales = {
+        c: largest * min(1, (room / len(_jpeg(grey(middle[c], c), levels, largest))) ** 0.6)
+        for c in others
+    }
+    found: list[dict[str, Any]] = [
+        name | {"images": {} if c in others else None} for c, name in enumerate(names)
+    ]
+    for t in shown:
+        planes = movie.cropped(movie.planes(t))
+        for c in others:
+            found[c]["images"][t] = _jpeg(grey(planes[c], c), levels, scales[c])
+    return found

@@ -1,7 +1,6 @@
-"""results/<movie>/report.html, and the figures by which all movies are compared."""
+"""results/<movie>/report.html."""
 
 import hashlib
-import json
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
@@ -14,40 +13,20 @@ from celltrail.core.frames import Frames
 from celltrail.core.lineage import BEGINNINGS, FATES, Lineage
 from celltrail.core.params import PreprocessParams
 from celltrail.core.table import Table
-from celltrail.evaluate.signs import loose_share
 from celltrail.evaluate.verdict import HEADLINES
 from celltrail.io.corrections import columns, read_corrections
-from celltrail.io.paths import atomic
 from celltrail.io.readers.movie import Movie
-from celltrail.measure.tables import steps, track_table
+from celltrail.measure.digest import Measured, preferred, quantities, rounded
 from celltrail.network.model import Model
 from celltrail.report import review
-from celltrail.report.film import film
-from celltrail.report.page import listed, packed, write_page
+from celltrail.report.film import film, other_channels
+from celltrail.report.forest import Forest
+from celltrail.report.movie_plots import movie_plots
+from celltrail.report.page import packed, write_page
+from celltrail.report.plots import for_page
 
 LIBRARIES = ("torch", "numpy", "scipy", "numba", "zarr", "snakemake")
 SCRIPTS = ["film.js", "viewer.js", "trees.js", "fixes.js", "review.js", "movie.js"]
-
-
-def _units(movie: Movie) -> dict[str, tuple[float, str]]:
-    """For each kind of quantity: what to multiply pixels and seconds, or else frames, by, and the unit's name."""
-    length = (movie.pixel_size, "µm") if movie.pixel_size else (1.0, "px")
-    time = (1.0, "frames")
-    if interval := movie.frame_interval:
-        time = next(
-            (1 / s, name)
-            for s, name in ((3600, "h"), (60, "min"), (1, "s"))
-            if s == 1 or interval * movie.count > 3 * s
-        )
-    speed = (length[0] / time[0], f"{length[1]}/{time[1].replace('frames', 'frame')}")
-    axes = len(movie.shape)
-    size = (length[0] ** axes * movie.spacing[0], length[1] + "²³"[axes - 2])
-    return {"time": time, "area": size, "speed": speed}
-
-
-def _median(values: np.ndarray) -> float:
-    values = values[np.isfinite(values)]
-    return float(np.median(values)) if len(values) else np.nan
 
 
 def _methods(about: dict[str, Any], diameter: str, corrections: int) -> str:
@@ -71,51 +50,21 @@ def _methods(about: dict[str, Any], diameter: str, corrections: int) -> str:
     )
 
 
-def _figures(
-    lineage: Lineage, tracks: Table, movie: Movie, summary: dict[str, Any]
-) -> dict[str, Any]:
-    """What the movie's page and the page of all movies both show."""
-    cells, units = lineage.cells, _units(movie)
-    speed = np.divide(*steps(lineage, movie.times)) * units["speed"][0]
-    area = cells["area"] * units["area"][0]
-    cycles, divided = (
-        tracks.get("cycle_time_s", tracks["cycle_time"]) * units["time"][0],
-        tracks["fate"] == "divided",
-    )
-    clock = lineage.frames if movie.times is None else movie.times[lineage.frames]
-    by_frame = [cells.rows(t) for t in lineage.frames]
-    size = "volume" if movie.depth.is_volume else "area"
-    figures = {
-        "Cells per frame": float(np.median([len(rows) for rows in by_frame])),
-        "Tracks": len(divided),
-        "Divisions": int(divided.sum()),
-        f"Median cycle ({units['time'][1]})": listed(np.array([_median(cycles)]))[0],
-        f"Median speed ({units['speed'][1]})": listed(np.array([_median(speed)]))[0],
-        f"Median {size} ({units['area'][1]})": listed(np.array([_median(area)]))[0],
-        **{
-            f"Wrong {name}, expected": round(count)
-            for name, count in summary["expected_wrong"].items()
-        },
-        "Tracks with a loose end (%)": round(100 * loose_share(lineage)),
+def _figures(digest: dict[str, Any], summary: dict[str, Any]) -> dict[str, float]:
+    known = {name for name, value in digest["numbers"].items() if value is not None}
+    shown = preferred(quantities(digest["channels"]), known)
+    figures = {quantity.title: digest["numbers"][name] for name, quantity in shown.items()}
+    return figures | {
+        f"Wrong {name}, expected": round(n) for name, n in summary["expected_wrong"].items()
     }
-    series = {
-        "time": (clock * units["time"][0]).round(4).tolist(),
-        "count": [len(rows) for rows in by_frame],
-        "divisions": np.cumsum(
-            np.bincount(tracks["end"][divided] - lineage.frames[0], minlength=len(by_frame))
-        ).tolist(),
-        "speed": listed(np.array([_median(speed[rows]) for rows in by_frame])),
-        "area": listed(np.array([_median(area[rows]) for rows in by_frame])),
-    }
-    return {
-        "verdict": summary["verdict"],
-        "headline": HEADLINES[summary["verdict"]],
-        "reasons": summary["reasons"],
-        "figures": figures,
-        "series": series,
-        "units": units,
-        "size": size,
-    }
+
+
+def _size(movie: Movie) -> dict[str, Any]:
+    """What a cell's size is called, its unit, and how many of those a pixel is."""
+    axes, size = len(movie.shape), movie.pixel_size
+    unit = ("µm²", "µm³")[axes - 2] if size else ("px²", "voxels")[axes - 2]
+    factor = size**axes * movie.spacing[0] if size else 1
+    return {"name": ("area", "volume")[axes - 2], "unit": unit, "factor": factor}
 
 
 def _packed_tracks(tracks: Table) -> dict[str, Any]:
@@ -147,7 +96,8 @@ def _provenance(about: dict[str, Any]) -> dict[str, Any]:
 
 def write(
     page: Path,
-    figures: Path,
+    measured: Measured,
+    digest: dict[str, Any],
     summary: dict[str, Any],
     lineage: Lineage,
     frames: Frames,
@@ -155,11 +105,7 @@ def write(
     about: dict[str, Any],
     corrections: str | None,
 ) -> None:
-    tracks, pixels = track_table(lineage, movie), frames.geometry.diameter
-    shared = _figures(lineage, tracks, movie, summary)
-    with atomic(figures) as partial:
-        partial.write_text(json.dumps(shared))
-
+    tracks, pixels = measured.tracks, frames.geometry.diameter
     lines = read_corrections(corrections) if corrections else []
     origin = frames.diameter_from.replace("masks", "from the masks")
     diameter = f"{pixels:.0f} px, {origin}"
@@ -167,13 +113,26 @@ def write(
     pictures, doubts = film(lineage, frames, review.queue(lineage))
     doubt_rows = zip(*(column.tolist() for column in doubts.values()), strict=True)
     data = {
-        **shared,
+        "verdict": summary["verdict"],
+        "headline": HEADLINES[summary["verdict"]],
+        "reasons": summary["reasons"],
+        "figures": _figures(digest, summary),
+        "times": rounded(measured.clock()[lineage.frames]),
+        "time_unit": "h" if digest["timed"] else "frames",
+        "size": _size(movie),
+        "plots": for_page(movie_plots(measured, digest)),
+        "forest": for_page(Forest.of(measured, digest)),
+        "channels": other_channels(movie, list(pictures["images"]), pixels),
+        "overview": about.pop("overview"),
         **pictures,
         "key": hashlib.sha256(identity.encode()).hexdigest()[:16],
         "first": movie.window.first,
         "box": [*movie.window.origin[-2:], *movie.shape[-2:]],
         "diameter": pixels,
-        "notes": [f"Cell diameter: {diameter}."],
+        "notes": [
+            f"Cell diameter: {diameter}.",
+            f"{measured.included.sum()} of {len(measured.included)} tracks enter the figures and plots.",
+        ],
         "assumed": summary["assumed"],
         "tracks": _packed_tracks(tracks),
         "beginnings": BEGINNINGS,

@@ -1,12 +1,15 @@
 """results/report.html: all movies by group, and the odd ones out."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from celltrail.measure.compare import NO_GROUP, compared, comparisons
+from celltrail.measure.digest import rounded
+from celltrail.report.group_plots import group_plots
 from celltrail.report.page import write_page
+from celltrail.report.plots import for_page
 
 FEWEST = 4
 """Movies needed to say what is usual."""
@@ -29,17 +32,25 @@ def oddities(movie: dict[str, Any], movies: list[dict[str, Any]]) -> list[str]:
     return found
 
 
-def write(page: Path, captions: list[dict[str, str]], faults: dict[str, str]) -> None:
-    """Each caption has the `path` of its movie's figures."""
-    movies = [
-        {key: caption[key] for key in ("folder", "name", "group")}
-        | json.loads(Path(caption["path"]).read_text())
-        for caption in captions
+def write(page: Path, movies: list[dict[str, Any]], faults: dict[str, str]) -> None:
+    titles = {name: quantity.title for name, quantity in compared(movies).items()}
+    rows = [
+        {key: movie[key] for key in ("folder", "name", "columns", "reasons")}
+        | {"group": movie["group"] or NO_GROUP, "verdict": movie["quality"]["verdict"]}
+        | {"figures": {title: movie["numbers"].get(name) for name, title in titles.items()}}
+        for movie in movies
     ]
-    for movie in movies:
-        movie["odd"] = oddities(movie, movies)
-        step = -(-len(movie["series"]["time"]) // 300)
-        movie["series"] = {name: movie["series"][name][::step] for name in ("time", "count")}
-    write_page(
-        page, "overview.html", "All movies", ["overview.js"], {"movies": movies, "faults": faults}
-    )
+    groups = list(dict.fromkeys(row["group"] for row in rows))
+    effects = [
+        {key: rounded(v) if isinstance(v, float) else v for key, v in row.items()}
+        | {"measure": titles[row["measure"]]}
+        for row in comparisons(movies)
+        if len(groups) <= FEWEST or row["group_a"] == groups[0]
+    ]
+    data = {
+        "movies": [row | {"odd": oddities(row, rows)} for row in rows],
+        "faults": faults,
+        "effects": effects,
+        "plots": for_page(group_plots(movies)),
+    }
+    write_page(page, "overview.html", "All movies", ["overview.js"], data)

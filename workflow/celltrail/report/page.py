@@ -22,10 +22,6 @@ def packed(array: np.ndarray, dtype: str) -> dict[str, str]:
     return {"type": dtype, "data": base64.b64encode(data).decode()}
 
 
-def listed(values: np.ndarray) -> list[float | None]:
-    return [float(f"{value:.4g}") if np.isfinite(value) else None for value in values.tolist()]
-
-
 def write_page(
     path: str | Path, template: str, title: str, scripts: list[str], data: dict[str, Any]
 ) -> None:
@@ -33,7 +29,7 @@ def write_page(
     assert plotly and plotly.origin
     files = [
         Path(plotly.origin).parent / "package_data" / "plotly.min.js",
-        *(ASSETS / name for name in ["common.js", *scripts]),
+        *(ASSETS / name for name in ["common.js", "plots.js", *scripts]),
     ]
     body = Template((ASSETS / template).read_text("utf-8")).substitute(title=html.escape(title))
     page = Template((ASSETS / "page.html").read_text("utf-8")).substitute(

@@ -25,12 +25,8 @@ def colour(number: int) -> tuple[int, ...]:
     return tuple(int(255 * part) for part in colorsys.hsv_to_rgb(number * 0.618 % 1, 0.75, 1))
 
 
-def _outline(
-    canvas: np.ndarray, cells: Cells, ids: Iterable[int], origin: Sequence[int] | int = 0
-) -> None:
-    for polygon, number in zip(
-        polygons(cells.masks.moved(np.negative(origin)), 0.5), ids, strict=True
-    ):
+def _outline(canvas: np.ndarray, cells: Cells, ids: Iterable[int]) -> None:
+    for polygon, number in zip(polygons(cells.masks, 0.5), ids, strict=True):
         cv2.polylines(canvas, [polygon], True, colour(number))
 
 
@@ -70,17 +66,34 @@ def _links(canvas: np.ndarray, candidates: Candidates, t: int) -> None:
         _join(canvas, before, after, paint)
 
 
-def _trails(canvas: np.ndarray, lineage: Lineage, t: int, origin: Sequence[int]) -> None:
-    """A colour for each family. Frame and origin are the whole movie's."""
-    cells = lineage.cells
-    family = lineage.families()[0][cells["track"] - 1]
-    _outline(canvas, cells.take(cells.rows(t)), family[cells.rows(t)], origin)
-    age = t - cells["frame"]
-    recent = np.flatnonzero((cells["source"] >= 0) & (age >= 0) & (age < TRAIL))
-    for number in np.unique(family[recent]):
-        rows = recent[family[recent] == number]
-        here, before = cells["centre"][rows], cells["centre"][cells["source"][rows]]
-        _join(canvas, here - origin, before - origin, colour(number))
+class Trails:
+    """Outlines with their recent paths, in a colour for each family, on a picture that begins at `origin`."""
+
+    def __init__(
+        self, lineage: Lineage, origin: Sequence[int], tracks: np.ndarray, zoom: float = 1
+    ) -> None:
+        self.cells, self.origin, self.zoom = lineage.cells, origin, zoom
+        self.family, self.shown = (
+            column[self.cells["track"] - 1] for column in (lineage.families()[0], tracks)
+        )
+
+    def _lines(
+        self, canvas: np.ndarray, lines: Iterable[np.ndarray], rows: np.ndarray, closed: bool
+    ) -> None:
+        for line, number in zip(lines, self.family[rows].tolist(), strict=True):
+            points = np.rint(((line - self.origin[:-3:-1] + 0.5) * self.zoom - 0.5) * 8).astype(
+                np.int32
+            )
+            cv2.polylines(canvas, [points], closed, colour(number), 1, cv2.LINE_AA, shift=3)
+
+    def draw(self, canvas: np.ndarray, frame: int) -> None:
+        cells, paths = self.cells, []
+        rows = at = cells.rows(frame)[self.shown[cells.rows(frame)]]
+        for _ in range(TRAIL):
+            paths.append(cells["centre"][at, :-3:-1])
+            at = np.where(cells["source"][at] >= 0, cells["source"][at], at)
+        self._lines(canvas, polygons(cells.masks.take(rows), 0.5), rows, True)
+        self._lines(canvas, np.stack(paths, 1), rows, False)
 
 
 def picture(stage: str, frames: Frames, inputs: Sequence[str]) -> np.ndarray:
@@ -107,7 +120,8 @@ def picture(stage: str, frames: Frames, inputs: Sequence[str]) -> np.ndarray:
     elif stage == "propagate":
         _links(canvas, store.read_one(inputs[0], Candidates), t)
     elif stage == "lineage":
-        _trails(canvas, store.read_one(inputs[0], Lineage), t + window.first, window.origin)
+        lineage = store.read_one(inputs[0], Lineage)
+        Trails(lineage, window.origin, lineage.tracks["track"] > 0).draw(canvas, t + window.first)
     return canvas
 
 

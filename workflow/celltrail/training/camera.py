@@ -196,3 +196,17 @@ def rerecord_slices(
     return intensity.compress(
         images * (log_uniform(rng, 0.3 if u() < 0.25 else 0.7, 1.5) / unit)
     ).clip(-2, 2)
+
+
+def enlarged_noise(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """Empty slices, as they are shown when far too small a diameter is tried on them."""
+    factor = log_uniform(rng, 1, 5)
+    small = rng.standard_normal(
+        (shape[0], *(int(side / factor) + 1 for side in shape[1:])), np.float32
+    )
+    grain = np.stack(
+        [cv2.resize(plane, shape[:0:-1], interpolation=cv2.INTER_CUBIC) for plane in small]
+    )
+    return intensity.compress(
+        (grain + rng.uniform(-0.5, 2) * (rng.random() < 0.5)) * log_uniform(rng, 0.03, 0.22)
+    )

@@ -6,12 +6,15 @@ import numpy as np
 import tifffile
 
 from celltrail.core import intensity
+from celltrail.training.clips import UNKNOWN
 from celltrail.training.simulate.filters import log_uniform
 from celltrail.training.simulate.stacks import box_of, random_optics, simulate_stacks
 from celltrail.training.simulate.tissue import random_tissue
 from celltrail.training.slabs import Stack
 
 SIDE = 112
+SLIVER = 0.12
+"""Share of the usual volume under which a label is a flaw of the labelling."""
 
 
 def simulated(seed: int) -> Stack:
@@ -32,6 +35,8 @@ def recorded(image: Path, labels: Path, z_step: float) -> Stack:
     pixels = tifffile.imread(image).astype(np.float32)
     pixels = (pixels - np.median(pixels)) / intensity.contrast(pixels)
     ids = np.unique(drawn := tifffile.imread(labels), return_inverse=True)[1].reshape(drawn.shape)
+    sizes = np.bincount(ids.ravel())
+    ids[(sizes < SLIVER * np.median(sizes[1:]))[ids]] = UNKNOWN
     return Stack(
         pixels.astype(np.float16), ids.astype(np.int16), z_step, intensity.noise_level(pixels)
     )

@@ -10,8 +10,11 @@ import numpy as np
 from celltrail.core import intensity
 from celltrail.core.geometry import ball_area, slices_around
 from celltrail.core.masks import Masks
-from celltrail.training.camera import rerecord_slices
+from celltrail.training.camera import enlarged_noise, rerecord_slices
 from celltrail.training.clips import UNKNOWN, Clip, view_matrix
+from celltrail.training.user_clips import FAITHFUL_SHARE
+
+EMPTY_SHARE = 0.06
 
 
 @dataclass
@@ -48,7 +51,7 @@ class Slabs:
     def __call__(self, rng: np.random.Generator, step: int, frames: int, side: int) -> Clip:
         stack = self.stacks[int(rng.integers(len(self.stacks)))]
         # Now and then a scale far off, so that the model can still tell a wrong diameter.
-        zoom = rng.lognormal(0, self.zoom_spread if rng.random() < 0.95 else 0.6)
+        zoom = rng.lognormal(0, self.zoom_spread if rng.random() < 0.92 else 0.8)
         skip = int(rng.integers(2, 5)) if rng.random() < 0.25 and stack.z_step * zoom < 3 else 1
         way = int(rng.choice([-1, 1])) * skip
         depth_zoom = zoom * rng.lognormal(0, 0.12)
@@ -85,7 +88,14 @@ class Slabs:
         for i in np.flatnonzero(np.isin(own, depths)):
             labels[i] = warped(stack.labels[own[i]], cv2.INTER_NEAREST, borderValue=UNKNOWN)
         cells = images[np.searchsorted(depths, own).clip(max=len(depths) - 1)][labels > 0]
-        images = rerecord_slices(rng, images, intensity.sample(cells, 2000), stack.noise)
+        if stack.noise and rng.random() < FAITHFUL_SHARE:
+            images = intensity.compress(
+                images * (rng.lognormal(0, 0.2) / intensity.unit(1, stack.noise))
+            ).clip(-2, 2)
+        elif rng.random() < EMPTY_SHARE:
+            images, labels = enlarged_noise(rng, images.shape), 0 * labels
+        else:
+            images = rerecord_slices(rng, images, intensity.sample(cells, 2000), stack.noise)
         rows = np.where(np.isin(seen, depths), np.searchsorted(depths, seen), -1)
 
         solids = np.tile(stack.solids, (frames, 1, 1))
@@ -94,7 +104,7 @@ class Slabs:
         solids[..., 0] = (solids[..., 0] - own[:, None] * stack.z_step) * np.sign(way) * depth_zoom
         solids[..., 3] *= (zoom**2 * depth_zoom) ** (1 / 3)
         radius = np.nanmedian(np.r_[solids[0, :, 3], 9 * zoom])
-        padded = np.concatenate([images, np.zeros_like(images[:1])])
+        padded = np.concatenate([images, np.full_like(images[:1], intensity.BEYOND)])
         return Clip(
             padded[rows], labels, 2 * radius, knows_births=False, knows_mothers=False, solids=solids
         )

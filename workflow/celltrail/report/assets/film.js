@@ -28,10 +28,10 @@ class Film {
   visible = (frame, slice) => this.rows.get(frame).filter((row) => slice === undefined || this.sectionOf.has(`${row} ${slice}`));
   distance = (row, y, x) => Math.hypot(this.cells.y[row] - y, this.cells.x[row] - x);
 
-  async image(frame, slice) {
-    const key = `${frame} ${slice}`;
+  async image(frame, slice, channel) {
+    const key = `${frame} ${slice} ${channel}`;
     if (!this.images.has(key)) {
-      const image = element("img", { src: `data:image/jpeg;base64,${slice === undefined ? DATA.images[frame] : DATA.depth.images[frame][slice]}` });
+      const image = element("img", { src: `data:image/jpeg;base64,${slice === undefined ? (DATA.channels[channel]?.images ?? DATA.images)[frame] : DATA.depth.images[frame][slice]}` });
       this.images.set(key, image.decode().then(() => image));
       if (this.images.size > 40) this.images.delete(this.images.keys().next().value);
     }

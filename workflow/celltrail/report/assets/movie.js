@@ -1,32 +1,30 @@
 "use strict";
-function showCharts({ start, end, began, fate }) {
-  const { series, units } = DATA;
-  const xaxis = { title: { text: `Time (${units.time[1]})` } };
-  const overTime = (title, y) => chart(title, [{ x: series.time, y, mode: "lines", line: { color: "#1769aa" } }], { xaxis, yaxis: { rangemode: "tozero" } });
-  const whole = [...start.keys()].filter((i) => DATA.beginnings[began[i]] === "division" && DATA.fates[fate[i]] === "divided");
-  const cycles = { x: whole.map((i) => timeOf(end[i])), y: whole.map((i) => timeOf(end[i] + 1) - timeOf(start[i])) };
-  const fates = DATA.fates.map((_, code) => fate.filter((each) => each === code).length);
-  [
-    overTime("Cells", series.count),
-    overTime("Divisions so far", series.divisions),
-    chart(`Cycle time at division (${units.time[1]})`, [{ ...cycles, mode: "markers", marker: { color: "#1769aa" } }], { xaxis, yaxis: { rangemode: "tozero" } }),
-    overTime(`Median speed (${units.speed[1]})`, series.speed),
-    overTime(`Median ${DATA.size} (${units.area[1]})`, series.area),
-    chart("How tracks end", [{ type: "bar", x: DATA.fates.map((word) => word.replace("_", " ")), y: fates, marker: { color: "#1769aa" } }], {}),
-  ].forEach((draw) => draw());
-}
-
 function showText() {
   showVerdict(DATA.verdict, DATA.headline, [...DATA.reasons.map(({ reason, remedy }) => `${reason} ${remedy}`), ...DATA.assumed]);
   for (const [name, value] of Object.entries(DATA.figures)) {
     byId("figures").append(element("div", {}, element("dt", {}, name), element("dd", {}, shown(value))));
   }
   const carried = Object.keys(DATA.images).length;
-  const thinned = carried < DATA.series.time.length ? [`To stay small, this page shows ${carried} of the ${DATA.series.time.length} frames.`] : [];
+  const thinned = carried < DATA.times.length ? [`To stay small, this page shows ${carried} of the ${DATA.times.length} frames.`] : [];
   byId("notes").append(...[...DATA.notes, ...thinned].map((note) => element("li", {}, note)));
+  byId("overview").href = `../${encodeURIComponent(DATA.overview)}`;
   byId("methods").textContent = DATA.methods;
   byId("copy").onclick = () => navigator.clipboard.writeText(DATA.methods);
   byId("provenance").textContent = JSON.stringify(DATA.provenance, null, 2);
+}
+
+/** What is known of a track, and of its cell in one frame if it has one there. */
+function describe(film, track, row) {
+  const { cells, tracks } = film;
+  const i = track - 1;
+  const daughters = film.daughters.get(track);
+  const word = (words, codes) => words[codes[i]].replace("_", " ");
+  return [
+    `Frames ${tracks.start[i]} to ${tracks.end[i]}`,
+    tracks.parent[i] ? `mother: ${tracks.parent[i]}` : `began: ${word(DATA.beginnings, tracks.began)}`,
+    daughters ? `daughters: ${daughters.join(" and ")}` : `ended: ${word(DATA.fates, tracks.fate)}`,
+    row === undefined ? "not in this frame" : `${DATA.size.name} ${shown(cells.area[row] * DATA.size.factor)} ${DATA.size.unit}`,
+  ].join(" · ");
 }
 
 const ready = (async () => {
@@ -34,33 +32,36 @@ const ready = (async () => {
   const film = new Film(await unpack(DATA.cells), await unpack(DATA.tracks), DATA.depth && (await unpack(DATA.depth.outlines)));
   const { cells, tracks } = film;
   const review = new Review(film);
+  const charts = (await showCharts()).filter((chart) => chart.followsCell);
+  const inFrame = () => film.paths.get(viewer.track).find((row) => cells.frame[row] === viewer.frame);
+
+  function showCell() {
+    byId("cell-info").textContent = viewer.track ? describe(film, viewer.track, inFrame()) : "Click a branch to find that cell in the movie.";
+  }
 
   function select(row) {
     const track = row >= 0 ? cells.track[row] : 0;
-    Object.assign(viewer, { track, family: track && film.root(row) });
-    trees.show(viewer.family, track);
+    const family = track && film.root(row);
+    Object.assign(viewer, { track, family });
+    trees.show(family, track);
     viewer.draw();
-    const word = (words, codes) => words[codes[track - 1]].replace("_", " ");
-    byId("cell-info").textContent = track
-      ? `Frames ${tracks.start[track - 1]} to ${tracks.end[track - 1]} · began: ${word(DATA.beginnings, tracks.began)} · ` +
-        `ended: ${word(DATA.fates, tracks.fate)} · ${DATA.size} ${shown(cells.area[row] * DATA.units.area[0])} ${DATA.units.area[1]}`
-      : "Click a branch to find that cell in the movie.";
+    showCell();
+    const parts = [["its family", "faint", (other) => other !== track && tracks.root[other - 1] === family], [`track ${track}`, "line", (other) => other === track]];
+    for (const chart of charts) chart.draw(track ? parts : []);
     byId("fix-cell").hidden = !track;
-    const inFrame = () => film.paths.get(track).find((other) => cells.frame[other] === viewer.frame) ?? row;
     byId("step-z").hidden = !(track && DATA.depth);
-    byId("step-z").onclick = () => (viewer.play(false), viewer.stepInto(inFrame()));
-    byId("fix-cell").onclick = (event) => (event.currentTarget.blur(), viewer.play(false), review.open(inFrame()));
+    byId("step-z").onclick = () => (viewer.play(false), viewer.stepInto(inFrame() ?? row));
+    byId("fix-cell").onclick = (event) => (event.currentTarget.blur(), viewer.play(false), review.open(inFrame() ?? row));
   }
 
-  const trees = new Trees(film, (track, frame) => {
+  const trees = new Trees(film, await unpack(DATA.forest), (track, frame) => {
     const [row] = (film.paths.get(track) ?? []).toSorted((a, b) => Math.abs(cells.frame[a] - frame) - Math.abs(cells.frame[b] - frame));
     if (row === undefined) return;
-    viewer.show(film.frames.indexOf(cells.frame[row]));
+    viewer.goTo(row);
     select(row);
   });
-  const viewer = new Viewer(film, (frame) => trees.moveCursor(frame), select);
+  const viewer = new Viewer(film, (frame) => (trees.moveCursor(frame), showCell()), select);
   select(-1);
   viewer.show(0);
-  showCharts(tracks);
-  return { film, viewer, review };
+  return { film, viewer, review, trees };
 })();

@@ -1,53 +1,58 @@
 "use strict";
-const MOST_LEAVES = 70;
+const MOST_ROWS = 70;
+const SHADES = ["#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#e5d820"];
 
-/** Lineage trees against time. A click goes to that track and frame in the movie. */
+/** Lineage trees against time, as report/forest.py lays them out. A click goes to that track and frame in the movie. */
 class Trees {
-  constructor(film, onPick) {
-    Object.assign(this, { film, node: byId("tree"), frame: film.frames[0] });
-    this.show(0, 0).then(() =>
-      this.node.on("plotly_click", ({ points: [point] }) => onPick(point.customdata, frameAt(point.x))),
-    );
+  constructor(film, forest, onPick) {
+    Object.assign(this, { film, forest, node: byId("tree"), frame: film.frames[0] });
+    const menu = byId("tree-colour");
+    menu.append(...forest.colourings.map(({ label }, value) => element("option", { value }, label)));
+    menu.onchange = () => this.show(this.family, this.selected);
+    this.show(0, 0).then(() => this.node.on("plotly_click", ({ points: [point] }) => onPick(point.customdata, frameAt(point.x))));
   }
 
-  largestFamilies() {
-    const sizes = new Map();
-    for (const root of this.film.tracks.root) sizes.set(root, (sizes.get(root) ?? 0) + 1);
-    let leaves = 0;
-    const ranked = [...sizes].sort((a, b) => b[1] - a[1]);
-    return ranked.filter(([, size], i) => (leaves += size / 2 + 1.5) < MOST_LEAVES || i === 0).map(([root]) => root);
+  members(family) {
+    const { root } = this.film.tracks;
+    const rows = Math.min(this.forest.shown, MOST_ROWS);
+    const roots = new Set(family ? [family] : root.filter((_, i) => this.forest.rows[i] < rows));
+    return [...root.keys()].filter((i) => roots.has(root[i]));
   }
 
   show(family, selected) {
-    const { tracks, daughters } = this.film;
-    const [, unit] = DATA.units.time;
-    const step = (DATA.series.time.at(-1) - DATA.series.time[0]) / 50 || 1;
-    let leaf = 0;
-    const traces = [];
-    for (const root of family ? [family] : this.largestFamilies()) {
-      const line = { color: this.film.colour(root, 42), width: 2 };
-      const trace = { x: [], y: [], customdata: [], mode: "lines", line, hovertemplate: "track %{customdata}<extra></extra>" };
-      const add = (frame, y, track) => (trace.x.push(frame === null ? null : timeOf(frame)), trace.y.push(y), trace.customdata.push(track));
-      const branch = (track) => {
-        const children = daughters.get(track) ?? [];
-        const rows = children.map(branch);
-        const y = rows.length ? (rows[0] + rows[1]) / 2 : leaf++;
-        const [start, end] = [tracks.start[track - 1], tracks.end[track - 1]];
-        for (let frame = start; frame < end; frame += Math.ceil((end - start) / 50)) add(frame, y, track);
-        add(end, y, track);
-        children.forEach((child, i) => (add(end, y, track), add(end, rows[i], child), add(tracks.start[child - 1], rows[i], child), add(null, null, 0)));
-        add(null, null, 0);
-        if (track === selected) traces.push({ x: [timeOf(start), timeOf(end)], y: [y, y], mode: "lines", line: { ...line, width: 7 }, hoverinfo: "skip" });
-        return y;
-      };
-      branch(root);
-      traces.push(trace);
-      leaf++;
+    Object.assign(this, { family, selected });
+    const { start, end, parent, root } = this.film.tracks;
+    const { rows, colourings } = this.forest;
+    const colouring = colourings[byId("tree-colour").value];
+    const shade = (i) => {
+      const [low, high] = colouring.limits;
+      const step = Math.floor((SHADES.length * (colouring.values[i] - low)) / (high - low));
+      return SHADES[Math.max(0, Math.min(step, SHADES.length - 1))] ?? "#c4c9d1";
+    };
+    const byColour = new Map();
+    const [members, extras] = [this.members(family), []];
+    for (const i of members) {
+      const color = colouring ? shade(i) : this.film.colour(root[i], 42);
+      if (!byColour.has(color)) byColour.set(color, { x: [], y: [], customdata: [], mode: "lines", line: { color, width: 2 }, hovertemplate: "track %{customdata}<extra></extra>" });
+      const trace = byColour.get(color);
+      const add = (frame, y) => (trace.x.push(y === null ? null : timeOf(frame)), trace.y.push(y), trace.customdata.push(i + 1));
+      if (parent[i]) add(end[parent[i] - 1], rows[parent[i] - 1]), add(end[parent[i] - 1], rows[i]);
+      for (let frame = start[i]; frame < end[i]; frame += Math.ceil((end[i] - start[i]) / 50)) add(frame, rows[i]);
+      add(end[i], rows[i]);
+      add(null, null);
+      if (i + 1 === selected) extras.push({ x: [timeOf(start[i]), timeOf(end[i])], y: [rows[i], rows[i]], mode: "lines", line: { color, width: 7 }, hoverinfo: "skip" });
+    }
+    if (colouring) {
+      const [cmin, cmax] = colouring.limits;
+      const colorscale = SHADES.map((color, i) => [i / (SHADES.length - 1), color]);
+      extras.push({ x: [null], y: [null], mode: "markers", marker: { color: [cmin], cmin, cmax, colorscale, showscale: true, colorbar: { thickness: 10 } } });
     }
     byId("tree-title").textContent = family ? `Family of track ${selected}` : "Largest families";
-    const range = [DATA.series.time[0] - step, DATA.series.time.at(-1) + step];
-    const yaxis = { visible: false, range: [leaf, -2] };
-    return plot(this.node, traces, { xaxis: { title: { text: `Time (${unit})` }, range }, yaxis, shapes: [this.cursor()], margin: { l: 8, r: 8, t: 8, b: 40 } });
+    const margin = (DATA.times.at(-1) - DATA.times[0]) / 50 || 1;
+    const xaxis = { title: { text: `Time (${DATA.time_unit})` }, range: [DATA.times[0] - margin, DATA.times.at(-1) + margin] };
+    const places = members.map((i) => rows[i]).sort((a, b) => a - b);
+    const yaxis = { visible: false, range: [(places.at(-1) ?? 0) + 2, (places[0] ?? 0) - 2] };
+    return plot(this.node, [...byColour.values(), ...extras], { xaxis, yaxis, shapes: [this.cursor()], margin: { l: 8, r: 8, t: 8, b: 40 } });
   }
 
   cursor() {

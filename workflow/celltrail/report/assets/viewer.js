@@ -1,6 +1,11 @@
 "use strict";
 const TRAIL_FRAMES = 12;
 
+function clock(hours) {
+  const seconds = Math.round(hours * 3600);
+  return [Math.floor(seconds / 3600), ...[Math.floor(seconds / 60) % 60, seconds % 60].map((n) => String(n).padStart(2, "0"))].join(":");
+}
+
 /** The movie with outlines and trails: play, scrub, zoom, and click a cell. */
 class Viewer {
   constructor(film, onFrame, onPick) {
@@ -10,6 +15,9 @@ class Viewer {
     byId("scrub").oninput = (event) => this.show(+event.target.value);
     byId("play").onclick = () => this.play(!this.timer);
     byId("outlines").onchange = byId("trails").onchange = () => this.draw();
+    byId("channel").hidden = !DATA.channels.length;
+    byId("channel").append(...DATA.channels.map(({ name, images }, value) => element("option", { value, selected: !images }, name)));
+    byId("channel").onchange = () => this.draw();
     if (DATA.depth) {
       byId("depth").hidden = false;
       byId("slice").max = DATA.depth.z.length - 1;
@@ -58,11 +66,19 @@ class Viewer {
   }
 
   show(index) {
-    const [, unit] = DATA.units.time;
     byId("scrub").value = this.index = index;
-    byId("clock").textContent = `frame ${this.frame}` + (unit === "frames" ? "" : ` · ${shown(timeOf(this.frame))} ${unit}`);
+    byId("clock").textContent = `frame ${this.frame}` + (DATA.time_unit === "h" ? ` · ${clock(timeOf(this.frame))}` : "");
     this.onFrame(this.frame);
     this.draw();
+  }
+
+  /** Pauses at a cell's frame, and keeps it in view. */
+  goTo(row) {
+    const { cells, frames } = this.film;
+    this.play(false);
+    if (this.view.zoom > this.least) this.view = { ...this.view, y: cells.y[row], x: cells.x[row] };
+    if (this.slice !== undefined) this.showSlice(this.film.nearestSlice(cells.z[row]));
+    this.show(frames.indexOf(cells.frame[row]));
   }
 
   showSlice(slice) {
@@ -82,7 +98,7 @@ class Viewer {
 
   async draw() {
     const { film, frame, slice } = this;
-    const image = await film.image(frame, slice);
+    const image = await film.image(frame, slice, byId("channel").value);
     if (frame !== this.frame || slice !== this.slice) return;
     const context = film.paint(this.canvas, image, this.view);
     const pixel = devicePixelRatio / this.view.zoom;

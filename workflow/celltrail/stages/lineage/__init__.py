@@ -79,6 +79,10 @@ def lineage(
             )
 
     field, frames = window.field(border), np.arange(len(scene.usable))
+    beyond = np.flatnonzero(cells.masks.areas_within(field) == 0)
+    outside = Cells(
+        {"frame": cells["frame"][beyond] + first}, cells.masks.take(beyond).moved(origin)
+    )
     cells, table = tracks.number_tracks(cells, scene, field)
     result = Lineage(
         cells,
@@ -89,6 +93,7 @@ def lineage(
         scene.drift,
         np.array(problems, str),
         scene.spacing,
+        outside,
     )
     result = calibrated(result, linker, field)
     return replace(

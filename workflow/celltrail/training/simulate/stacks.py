@@ -32,6 +32,7 @@ class Optics:
     rim: float = 0.0  # how much brighter a nucleus is at its edge than in its middle
     lumps: float = 0.05  # of its outline
     cytoplasm: float = 0.0  # glow round the nuclei
+    mottle: float = 0.0  # of the tissue's own faint light
     margin: float = (
         0.0  # by how many widths of the blur the truth's outlines lie outside the nuclei
     )
@@ -53,7 +54,8 @@ def random_optics(rng: np.random.Generator, diameter: float) -> Optics:
         rim=u(-0.7, 0.1) if u() < 0.65 else u(0, 0.9),
         lumps=u(0, 0.12),
         cytoplasm=u(0, 0.4) * (u() < 0.3),
-        margin=1.15,  # people outline as far as they see a nucleus, and not where its membrane is
+        mottle=log_uniform(rng, 0.004, 0.06) * (u() < 0.55),
+        margin=1.1,  # people outline as far as they see a nucleus, and not where its membrane is
     )
 
 
@@ -169,8 +171,20 @@ def look(
         )
     ]
     image = _along_z(light, optics.depth_blur / fine, every)
+    body, grain = np.tanh(25 * blur(small.max(0), diameter / 5)), 0.6 * diameter
     for z, plane in enumerate(image):
         veil = sum(share * blur(spread[z], wide) for share, spread, wide in veils)
+        if optics.mottle:
+            level, share = divmod(z * optics.z_step / optics.stretch / grain, 1)
+            pattern = (1 - share) * cube[int(level) % PATTERN] + share * cube[
+                int(level + 1) % PATTERN
+            ]
+            patches = cv2.resize(
+                pattern[: int(height / grain) + 2, : int(width / grain) + 2],
+                body.shape[::-1],
+                interpolation=cv2.INTER_CUBIC,
+            )
+            veil = veil + optics.mottle * body * np.exp(0.55 * patches)
         scattered = optics.scatter * deep[z]
         plane[:] = (1 - scattered) * blur(plane, optics.blur) + scattered * blur(
             plane, optics.blur + diameter / 12
