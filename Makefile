@@ -30,5 +30,5 @@ test-slurm: .venv/installed-tests
 	touch $@
 
 .venv/installed-tests: .venv/installed
-	$(PIP) --editable '.[test,vendor]'
+	$(PIP) --editable '.[test,vendor,napari]'
 	touch $@

@@ -27,7 +27,7 @@ from celltrail.io.readers.raw import RawArray
 from celltrail.network.model import DEFAULT, Model
 from celltrail.network.scorer_fit import Arrays
 from celltrail.pipeline.run import Run
-from celltrail.stages.lineage import lineage
+from celltrail.stages.lineage import draft, finished
 from celltrail.training.general_clips import SCENES
 from celltrail.training.linking import Example, Lessons, fit
 from celltrail.training.simulate import Simulation
@@ -169,15 +169,17 @@ def lessons(
         field = window.field(border)
         marks = marks.within(field) if of_outcome else marks
         taught = Lessons(marks, list(sample.truth.markers), field, weights, rng)
-        lineage(
-            sample.candidates,
-            sample.geometry,
+        finished(
+            draft(
+                sample.candidates,
+                sample.geometry,
+                window,
+                LineageParams(),
+                border,
+                sample.given,
+                taught.scorer,
+            ),
             window,
-            LineageParams(),
-            border,
-            sample.given,
-            (),
-            taught.scorer,
         )
         yield taught
 

@@ -11,7 +11,7 @@ from celltrail.core.links import no_links
 from celltrail.core.masks import Masks
 from celltrail.core.params import StageParams
 from celltrail.pipeline.run import Run
-from celltrail.stages.lineage import lineage
+from celltrail.stages.lineage import corrected, draft, finished
 from celltrail.stages.propagate import propagate
 from celltrail.stages.tile import replayed
 
@@ -30,7 +30,9 @@ def discs(*frames, shape=SHAPE):
     return movie
 
 
-def link(movie, params=DEFAULT, spacing=(1, 1), evidence=lambda t, ids: {}, **options):
+def link(
+    movie, params=DEFAULT, spacing=(1, 1), evidence=lambda t, ids: {}, corrections=(), **options
+):
     """Label images through propagate and lineage, with what a network might have said of each frame."""
     geometry = Geometry(movie.shape[1:], movie.shape[1:], 20, spacing)
     found = []
@@ -39,9 +41,11 @@ def link(movie, params=DEFAULT, spacing=(1, 1), evidence=lambda t, ids: {}, **op
         cells = Cells.of(masks, t, **{"quality": 0.98, "whole": 0.7} | evidence(t, ids))
         found.append(FrameCells(t, cells, no_links(), np.zeros(len(ids), bool)))
     candidates = propagate(found, geometry, np.zeros((len(movie), len(spacing))), params.propagate)
-    return lineage(
-        candidates, geometry, Window(geometry.shape, [0] * len(spacing)), params.lineage, **options
-    )
+    window = Window(geometry.shape, [0] * len(spacing))
+    result = draft(candidates, geometry, window, params.lineage, **options)
+    for line in corrections:
+        result = corrected(result, line, window)
+    return finished(result, window)
 
 
 def spans(result):
@@ -63,6 +67,7 @@ def assert_legal(result):
         == sorted(set(track.tolist()))
         == list(range(1, len(tracks["track"]) + 1))
     )
+    assert len(set(tracks["number"])) == len(tracks["track"]) and tracks["number"].all()
     assert len(set(zip(frame.tolist(), track.tolist(), strict=True))) == len(cells)
     assert (frame[source] < frame)[source >= 0].all() and child_counts(source).max(initial=0) <= 2
     for number, (start, end, parent) in enumerate(spans(result), 1):

@@ -139,6 +139,6 @@ def test_corrections_need_a_z(tmp_path):
     (tmp_path / "c.csv").write_text(
         f"action,frame,z,y,x\nremove_track,0,{cell.z},{cell.y},{cell.x}\nremove,2,,9,9\n"
     )
-    with pytest.warns(UserWarning, match="1 lines were not applied: they lack a z"):
+    with pytest.warns(UserWarning, match=r"Line 3 \(remove\) was not applied: it lacks a z"):
         masks = celltrail.track(masks=labels, corrections=tmp_path / "c.csv", **UNITS).masks
     assert not masks[0, round(cell.z), round(cell.y), round(cell.x)]

@@ -1,7 +1,6 @@
 """The reports, in a real browser."""
 
 import json
-import os
 import shutil
 from xml.etree import ElementTree
 
@@ -10,13 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from running import rules_run, snakemake, stacks, write_config, write_movie, write_stacks
 
 import celltrail
-from celltrail.core.lineage import Lineage
-from celltrail.io import store
-from celltrail.report import film, review
 from celltrail.report.overview import oddities
 
 NAME, FOLDER = "<b>x</b>", "_b_x__b_"
@@ -37,26 +33,6 @@ def folder(tmp_path_factory):
     write_config(folder, movies=[MOVIE])
     snakemake(folder)
     return folder
-
-
-@pytest.fixture
-def page():
-    chromium = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    if not chromium and "CI" not in os.environ:
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-        page, faults = browser.new_page(viewport={"width": 1366, "height": 768}, offline=True), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "request", lambda request: request.url.startswith("http") and faults.append(request.url)
-        )
-        yield page
-        assert not faults
 
 
 def test_names_stay_text(folder, page):
@@ -266,17 +242,6 @@ def test_a_stack_is_stepped_through_and_fixed_with_its_z(page, tmp_path):
 def test_snakemake_s_own_report(folder):
     snakemake(folder, "--report", "all.html")
     assert "tracks.csv" in (folder / "all.html").read_text("utf-8")
-
-
-def test_a_long_movie_is_thinned_to_its_budget(folder, monkeypatch):
-    lineage = store.read_one(folder / "work" / FOLDER / "lineage.zarr", Lineage)
-    monkeypatch.setattr(film, "IMAGE_BYTES", 20_000)
-    pictures, _ = film.film(
-        lineage,
-        store.read_frames(folder / "work" / FOLDER / "preprocess.zarr"),
-        review.queue(lineage),
-    )
-    assert 2 <= len(pictures["images"]) < 12 and sum(map(len, pictures["images"].values())) < 30_000
 
 
 def test_the_odd_one_out_is_judged_within_its_group():

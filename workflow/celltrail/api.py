@@ -156,7 +156,9 @@ def track(
     opened = open_to_fit(opener, settings.get("z", "auto"), fitted, is_flat)
     given = None if masks is None else masks_for(opened)
     corrections = (
-        read_corrections(settings["corrections"]) if "corrections" in files_of(settings) else []
+        read_corrections(settings["corrections"], opened.signature)
+        if "corrections" in files_of(settings)
+        else []
     )
 
     model = model or Model.load(default_model(len(opened.shape)))
@@ -178,12 +180,12 @@ def track(
         labels[i] = opened.cropped(result.labels(t))
     measured = measure(
         result, opened, MeasureParams(**section("measure", {}, settings)), run.threads
-    )
+    ).tables()
     return Result(
         labels,
-        pd.DataFrame(measured.cells),
-        pd.DataFrame(measured.tracks),
-        msd=pd.DataFrame(measured.msd),
+        pd.DataFrame(measured["cells"]),
+        pd.DataFrame(measured["tracks"]),
+        msd=pd.DataFrame(measured["msd"]),
         origin=(opened.window.first, *opened.window.origin),
         summary=summary(result, run.frames(), run.second_look(), opened, model.is_trained),
     )

@@ -61,7 +61,7 @@ report: "../report/workflow.rst"
 
 
 def start(log=None, others=workflow._onstart):
-    plainly(lock.acquire, Path(".snakemake"))
+    plainly(lock.acquire, project.results)
     for remark in make_way(
         tasks, (path for job in workflow.dag.needrun_jobs() for path in job.output)
     ):

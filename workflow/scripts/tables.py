@@ -4,5 +4,5 @@ with job(snakemake) as task, publishing(task) as out:
     from celltrail.exports import tables
 
     measured, _ = open_measured(snakemake, task, out)
-    for name in ("cells", "tracks", "msd", "frames"):
-        tables.write(out / f"{name}.csv", getattr(measured, name))
+    for name, table in measured.tables().items():
+        tables.write(out / f"{name}.csv", table)

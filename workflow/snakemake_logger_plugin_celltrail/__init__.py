@@ -52,7 +52,11 @@ class LogHandler(LogHandlerBase):
                 EFFORT.get(rule, 1) * n for rule, n in fields["stats"].items() if rule != "total"
             )
             self.bar = tqdm(
-                total=max(sum(jobs), 1), bar_format=LAYOUT, smoothing=0, leave=False, disable=None
+                total=max(sum(jobs), 1),
+                bar_format=LAYOUT,
+                smoothing=0,
+                leave=False,
+                disable=False if os.environ.get("CELLTRAIL_PROGRESS") else None,
             )
         elif event == LogEvent.JOB_INFO:
             self.rules[fields["jobid"]], self.logs[fields["jobid"]] = fields["rule_name"], logs

@@ -3,6 +3,7 @@
 import os
 import sys
 from argparse import Namespace
+from importlib.util import find_spec
 from pathlib import Path
 
 from celltrail.cli import options
@@ -12,6 +13,7 @@ from celltrail.core.errors import InputError
 from celltrail.project.closing import closing_lines, fresh_report
 from celltrail.project.folders import work_folder
 from celltrail.project.project import Project
+from celltrail.project.recipes import reopened
 from celltrail.project.tasks import AIDS, Tasks
 
 
@@ -37,7 +39,7 @@ def _run_here(arguments: Namespace) -> bool:
             "With no MOVIE, all settings come from config.yaml. Make the change there."
         )
     project = Project(options.read_config(Path("config.yaml")))
-    succeeded = launch(Path(), None, [], arguments.cores, arguments.profile)
+    succeeded = launch(project.results, Path(), None, [], arguments.cores, arguments.profile)
     _summarise(project)
     return succeeded
 
@@ -62,6 +64,7 @@ def _run(arguments: Namespace) -> bool:
         targets = [results / folder / AIDS[command][0][0] for folder in project.movies]
 
     succeeded = launch(
+        results,
         project.work,
         config,
         [Path("..", target.relative_to(results)) for target in targets],
@@ -76,6 +79,25 @@ def _run(arguments: Namespace) -> bool:
     return succeeded
 
 
+def _update(arguments: Namespace) -> bool:
+    config, results, work = reopened(arguments.result, arguments.train)
+    project = Project(config, results, work)
+    folder = work / arguments.result.resolve().name / "update"
+    config |= {"results": os.path.relpath(results, folder), "work": os.path.relpath(work, folder)}
+    succeeded = launch(results, folder, config, [], arguments.cores, None)
+    _summarise(project)
+    return succeeded
+
+
+def _view(arguments: Namespace) -> bool:
+    if not find_spec("napari"):
+        raise InputError('The viewer needs napari. In celltrail\'s folder: pip install ".[napari]"')
+    from celltrail.viewer import view
+
+    view(arguments.result)
+    return True
+
+
 def _init(arguments: Namespace) -> bool:
     from celltrail.cli.init import init  # the readers are slow to import
 
@@ -86,11 +108,10 @@ def _init(arguments: Namespace) -> bool:
 
 def main(argv: list[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
-    if arguments.command == "init":
-        command = _init
-    else:
-        here = arguments.command == "run" and not arguments.movies and not arguments.masks
-        command = _run_here if here else _run
+    here = arguments.command == "run" and not arguments.movies and not arguments.masks
+    command = {"init": _init, "update": _update, "view": _view}.get(
+        arguments.command, _run_here if here else _run
+    )
     try:
         return 0 if command(arguments) else 1
     except (InputError, OSError) as error:

@@ -67,6 +67,21 @@ def parser() -> ArgumentParser:
     train.add_argument("--minutes", help="time to train for (default: 10)")
     train.add_argument("--steps", help="in place of minutes: gives the same weights again")
     train.add_argument("--seed")
+    view = commands.add_parser("view", help="Review and fix a result in napari.")
+    view.add_argument(
+        "result", type=Path, nargs="?", help="a movie's folder, such as results/movie"
+    )
+    update = commands.add_parser(
+        "update", help="Make a result again by its own settings and corrections."
+    )
+    update.add_argument("result", type=Path, help="a movie's folder, such as results/movie")
+    update.add_argument(
+        "--train",
+        type=float,
+        metavar="MINUTES",
+        help="first train on the frames labelled in the viewer",
+    )
+    update.add_argument("--cores", default="all", help="cores to use (default: all)")
     init = commands.add_parser(
         "init", help="Write config.yaml and movies.csv for a folder of movies."
     )

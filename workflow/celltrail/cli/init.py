@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from celltrail.core.errors import InputError
-from celltrail.exports.tables import as_text
 from celltrail.io import formats
 from celltrail.io.readers.folder import Layout
 from celltrail.io.readers.listing import is_beside_movies
 from celltrail.io.readers.positions import positions
+from celltrail.io.sheet import as_text
 from celltrail.project.schema import config_text
 
 

@@ -58,6 +58,7 @@ def _by_profile(targets: list[str], cores: str, profile: str) -> bool:
 
 
 def launch(
+    results: Path,
     folder: Path,
     config: dict[str, Any] | None,
     targets: list[Path],
@@ -73,8 +74,9 @@ def launch(
     elif profile == "slurm":
         profile = str(bundled(profile))
     # In place of Snakemake's own lock, which outlives a run that is killed.
-    lock.acquire(folder / ".snakemake")
+    lock.acquire(results)
     if config is not None:
+        folder.mkdir(parents=True, exist_ok=True)
         (folder / "config.yaml").write_text(
             json.dumps(config, indent=1, ensure_ascii=False), "utf-8"
         )

@@ -1,27 +1,61 @@
 """What a user can say about a result, naming cells by frame and position."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from celltrail.core.masks import Masks
+
+
+class Action(NamedTuple):
+    places: int
+    key: str = ""  # in the report and the viewer
+    label: str = ""
+
 
 LINK_ACTIONS = {
-    "link": 2,
-    "unlink": 2,
-    "divide": 3,
-    "undivide": 1,
-    "start": 1,
-    "end": 1,
-    "death": 1,
+    "link": Action(2, "l", "Link"),
+    "unlink": Action(2, "u", "Unlink"),
+    "divide": Action(3, "d", "Division"),
+    "undivide": Action(1, "n", "No division"),
+    "start": Action(1, "b", "Begins here"),
+    "end": Action(1, "e", "Ends here"),
+    "death": Action(1, "x", "Death"),
 }
-MASK_ACTIONS = {"remove": 1, "remove_track": 1, "add": 1, "split": 2, "join": 2}
+MASK_ACTIONS = {
+    "remove": Action(1, "r", "Remove cell"),
+    "add": Action(1, "a", "Add cell"),
+    "split": Action(2, "s", "Split"),
+    "join": Action(2, "j", "Join"),
+    "remove_track": Action(1, "t", "Remove track"),
+    "split_track": Action(2, "w", "Split track"),
+    "join_tracks": Action(2, "k", "Join tracks"),
+    "trim_before": Action(1, "[", "Trim before"),
+    "trim_after": Action(1, "]", "Trim after"),
+    "paint": Action(1),
+    "draw": Action(1),
+}
 ACTIONS = LINK_ACTIONS | MASK_ACTIONS
-"""Each action, and how many places it names."""
+PAINTED = ("paint", "draw")
+"""These give a cell its pixels: the one at the place, and a new one."""
 
 
 @dataclass(frozen=True)
 class Correction:
-    number: int  # of its line in the file
+    number: int = field(compare=False)  # of its line in the file
     action: str
     places: list[list[float]]  # each a frame, and then a position
+    runs: tuple[int, ...] = ()  # of a painted mask, end to end as in `Masks`
+
+    def mask(self) -> Masks:
+        runs = np.reshape(self.runs, (-1, len(self.places[0]))).astype(np.int16)
+        return Masks(runs, np.array([len(runs)], np.int32))
 
 
 class Refused(Exception):
     """A line that cannot be applied, and why."""
+
+
+class NoCell(Refused):
+    pass

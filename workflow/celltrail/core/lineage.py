@@ -48,7 +48,8 @@ class Lineage:
     the same cell or its mother in an earlier frame, or -1; filled, if drawn and not seen; redrawn, if
     split or joined; and confidence, the probability of that source or of having none.
 
-    `tracks` has track (from 1, in order), parent (0 for none; a parent means a division), start,
+    `tracks` has track (from 1, in order); number, by which the user knows it, and which corrections leave
+    alone; parent (0 for none; a parent means a division), start,
     end, began, fate, start_confidence and end_confidence. A track may skip frames.
     """
 
@@ -70,11 +71,19 @@ class Lineage:
             "divisions": int((fates == "divided").sum()),
         }
 
+    def numbers(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Of these cells' tracks."""
+        return self.tracks["number"][self.cells["track"][rows] - 1]
+
+    def root_numbers(self) -> np.ndarray:
+        """For each cell, that of its family's first track."""
+        return self.tracks["number"][self.families()[0] - 1][self.cells["track"] - 1]
+
     def labels(self, frame: int, ids: np.ndarray | None = None) -> np.ndarray:
-        """A label image of tracks, or of any other `ids` (cell,)."""
+        """A label image of the tracks' numbers, or of any other `ids` (cell,)."""
         rows = self.cells.rows(frame)
         return self.cells.masks.take(rows).paint(
-            self.shape, (self.cells["track"] if ids is None else ids)[rows]
+            self.shape, self.numbers(rows) if ids is None else ids[rows]
         )
 
     def track_ends(self) -> tuple[np.ndarray, np.ndarray]:

@@ -7,9 +7,9 @@ import numpy as np
 from celltrail.core.masks import Masks
 
 
-def polygons(masks: Masks, tolerance: float) -> Iterator[np.ndarray]:
-    """For each mask, (corner, 2) as (x, y) along the middles of its outermost pixels, at most
-    `tolerance` pixels off. Of a mask in pieces, the largest; of one with depth, its shadow."""
+def polygons(masks: Masks, tolerance: float) -> Iterator[list[np.ndarray]]:
+    """For each piece of each mask, (corner, 2) as (x, y) along the middles of its outermost pixels, at most
+    `tolerance` pixels off. Of a mask with depth, its shadow."""
     import cv2
 
     masks = masks.from_above()
@@ -29,4 +29,4 @@ def polygons(masks: Masks, tolerance: float) -> Iterator[np.ndarray]:
             contours, _ = cv2.findContours(
                 patch, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top)
             )
-            yield cv2.approxPolyDP(max(contours, key=len), tolerance, True)[:, 0]
+            yield [cv2.approxPolyDP(contour, tolerance, True)[:, 0] for contour in contours]

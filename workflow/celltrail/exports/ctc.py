@@ -25,10 +25,10 @@ def segments(lineage: Lineage) -> tuple[np.ndarray, np.ndarray]:
     resumes = (before >= 0) & (frames - frames[before] > 1)
     heads = chain_heads(np.where(resumes, -1, before))
     labels = np.where(
-        resumes, len(lineage.tracks["track"]) + np.cumsum(resumes), lineage.cells["track"]
+        resumes, lineage.tracks["number"].max(initial=0) + np.cumsum(resumes), lineage.numbers()
     )[heads]
-    first = np.unique(labels, return_index=True)[1]
-    last = frames[first] + np.bincount(labels)[1:] - 1
+    _, first, counts = np.unique(labels, return_index=True, return_counts=True)
+    last = frames[first] + counts - 1
     return labels, np.stack([labels[first], frames[first], last, pick(labels, source[first], 0)], 1)
 
 
@@ -36,7 +36,7 @@ def write(folder: Path, lineage: Lineage, threads: int = 1) -> None:
     from imagecodecs import zlibng_encode  # scoring and training run without it
 
     labels, table = segments(lineage)
-    if len(table) > MAX_LABEL:
+    if labels.max(initial=0) > MAX_LABEL:
         raise InputError(
             f"The challenge's format has 16-bit labels and cannot hold {len(table):,} tracks (at most "
             f"{MAX_LABEL:,}). The other formats can: leave `ctc` out of `outputs`."

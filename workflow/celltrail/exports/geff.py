@@ -72,10 +72,11 @@ def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None
         nodes,
         _properties(
             t=cells["frame"],
-            root=lineage.families()[0][cells["track"] - 1],
-            seg_id=cells["track"],  # the name that funtracks looks for
+            root=lineage.root_numbers(),
+            track=lineage.numbers(),
+            seg_id=lineage.numbers(),  # the name that funtracks looks for
             **cells.coordinates(),
-            **{name: cells[name] for name in ("area", "track", "filled")},
+            **{name: cells[name] for name in ("area", "filled")},
         ),
         np.stack([cells["source"][linked].astype(np.uint64), nodes[linked]], 1),
         _properties(confidence=cells["confidence"][linked]),

@@ -86,7 +86,7 @@ def label_axes(movie: Movie) -> str:
 
 
 def track_labels(lineage: Lineage) -> Callable[[int], np.ndarray]:
-    ids = lineage.cells["track"].astype(np.uint32)
+    ids = lineage.numbers().astype(np.uint32)
     return lambda frame: lineage.labels(frame, ids)
 
 

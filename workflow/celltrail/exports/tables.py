@@ -1,7 +1,6 @@
 """Tables as CSV."""
 
 import csv
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,14 +8,9 @@ from typing import Any
 import numpy as np
 
 from celltrail.core.table import Table
+from celltrail.io.sheet import as_text
 
 ROWS_AT_ONCE = 50_000
-
-
-def as_text(text: str) -> str:
-    """A spreadsheet would run text that begins like a formula; an apostrophe keeps it text."""
-    is_formula = text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r")
-    return "'" * (is_formula and not re.fullmatch(r"-\d+(\.\d+)?(e[-+]\d+)?", text)) + text
 
 
 def _cells(column: np.ndarray) -> list[str]:

@@ -51,6 +51,7 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
     else:
         imagej.write(image := path.with_suffix(".tif"), movie)
         folder, length = "", movie.window.first + movie.count  # no folder means that of the XML
+    numbers = lineage.numbers()
     times = np.arange(movie.length) if movie.times is None else movie.times
     cells, size, interval = lineage.cells, movie.pixel_size or 1.0, movie.frame_interval or 1.0
     space, time = (
@@ -69,10 +70,15 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
             rows = cells.rows(t)
             file.write(f'<SpotsInFrame frame="{t}">\n')
             columns = (
-                cells[name][rows].tolist() for name in ("centre", "area", "track", "quality")
+                column[rows].tolist()
+                for column in (cells["centre"], cells["area"], numbers, cells["quality"])
             )
-            # TrackMate has outlines in 2D only, and draws balls in 3D.
-            outlines = [None] * len(rows) if depth else polygons(cells.masks.take(rows), 0.7)
+            # TrackMate has outlines of one piece, and in 2D only; it draws balls in 3D.
+            outlines = (
+                [None] * len(rows)
+                if depth
+                else (max(pieces, key=len) for pieces in polygons(cells.masks.take(rows), 0.7))
+            )
             for row, (*z, y, x), area, track, quality, outline in zip(
                 rows.tolist(), *columns, outlines, strict=True
             ):
@@ -92,7 +98,7 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
             file.write("</SpotsInFrame>\n")
         file.write("</AllSpots>\n<AllTracks>\n")
         targets = np.flatnonzero(cells["source"] >= 0)
-        family = lineage.families()[0][cells["track"][targets] - 1]
+        family = lineage.root_numbers()[targets]
         order = np.argsort(family, kind="stable")
         roots, firsts = np.unique(family[order], return_index=True)
         for index, (root, rows) in enumerate(

@@ -33,7 +33,8 @@ def atomic(target: str | Path) -> Iterator[Path]:
     remove(partial)
     try:
         yield partial
-        remove(target)
+        if target.is_dir():  # a file is replaced in one step
+            remove(target)
         partial.replace(target)
     finally:
         remove(partial)

@@ -22,6 +22,12 @@ def unknown(word: str, known: Collection[str]) -> str:
     return f"Did you mean `{close[0]}`?" if close else f"Use one of: {', '.join(known)}."
 
 
+def as_text(text: str) -> str:
+    """A spreadsheet would run text that begins like a formula; an apostrophe keeps it text."""
+    is_formula = text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r")
+    return "'" * (is_formula and not re.fullmatch(r"-\d+(\.\d+)?(e[-+]\d+)?", text)) + text
+
+
 def keyword(text: str) -> str:
     """`Pixel size` as `pixel_size`."""
     return re.sub(r"[\s_-]+", "_", text.strip().lower())
@@ -59,6 +65,7 @@ def _layouts(path: Path) -> list[list[list[str]]]:
             [["" if v is None else str(v) for v in row] for row in page.values]
             for page in book.worksheets
         ]
+    csv.field_size_limit(MAX_BYTES)  # a painted mask is one field
     lines = path.read_text("utf-8-sig").splitlines(keepends=True)
     return [list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in SEPARATORS]
 

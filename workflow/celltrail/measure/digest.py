@@ -21,6 +21,20 @@ class Measured:
     frames: Table
     included: np.ndarray  # (track,) whether it enters summaries and plots
 
+    def tables(self) -> dict[str, Table]:
+        """As the user gets them, with tracks by their numbers."""
+        found, numbers = {"msd": self.msd, "frames": self.frames}, np.r_[0, self.tracks["number"]]
+        for name, table in (("cells", self.cells), ("tracks", self.tracks)):
+            table = {
+                k: numbers[v] if k in ("track", "parent", "root") else v
+                for k, v in table.items()
+                if k != "number"
+            }
+            found[name] = take(
+                table, np.lexsort([table[key] for key in ("track", "frame") if key in table])
+            )
+        return found
+
     def chosen(self) -> tuple[Table, Table]:
         """The cells and the tracks that are included."""
         return take(self.cells, self.included[self.cells["track"] - 1]), take(

@@ -7,7 +7,7 @@ from celltrail.core.lineage import Lineage
 from celltrail.core.masks import Masks
 from celltrail.core.params import MeasureParams
 from celltrail.core.streams import map_ahead
-from celltrail.core.table import Table, group_medians, stack, take
+from celltrail.core.table import Table, group_medians, stack
 from celltrail.io.readers.movie import Movie
 from celltrail.measure import shapes
 from celltrail.measure.digest import Measured
@@ -77,6 +77,7 @@ def _track_table(lineage: Lineage, cells: Table, motion: Motion, clock: np.ndarr
     np.minimum.at(confidence, row, cells["confidence"])
     return {
         "track": tracks["track"],
+        "number": tracks["number"],
         "parent": tracks["parent"],
         "root": root,
         "generation": generation,
@@ -131,7 +132,6 @@ def measure(
             f"{name}_{axis}": shift
             for axis, shift in zip(found.coordinates(), shifts.T, strict=True)
         }
-    cells = take(cells, np.lexsort((cells["track"], cells["frame"])))
     cells, tracks, msd, frames = (
         _calibrated(table, movie) for table in (cells, tracks, motion.msd(included), frames)
     )

@@ -48,6 +48,8 @@ REMARKS = {
     "measured": "cells measure about {:.0f} px across.",
     "assumed": "no cells were found to measure, so a diameter of {:.0f} px is assumed.",
 }
+DRAFTS = 12
+"""Of the last corrections, that many can be taken back without applying the others again."""
 STREAMED = ("embed", "cluster", "merge")
 """These come in parts, and pass through memory a frame at a time. The others are kept."""
 
@@ -67,7 +69,7 @@ class Run:
 
     run = Run(movie)
     run.lineage()
-    run.changed(corrections=lines).lineage()  # only the last stage is computed again
+    run.changed(corrections=lines).lineage()  # only the lines that are new are applied
     """
 
     movie: "Movie | None" = None  # only `preprocess` reads it
@@ -95,6 +97,13 @@ class Run:
         valid = ORDER[: min(map(ORDER.index, stale), default=len(ORDER))]
         valid += ["second_look"] * ("propagate" in valid)
         kept = {stage: output for stage, output in self._kept.items() if stage in valid}
+        if list(changes) == ["corrections"] and "drafts" in self._kept:
+            pairs = enumerate(zip(self.corrections, new.corrections, strict=False))
+            shared = next(
+                (i for i, (a, b) in pairs if a != b),
+                min(len(self.corrections), len(new.corrections)),
+            )
+            kept["drafts"] = {n: draft for n, draft in self._kept["drafts"].items() if n <= shared}
         stored = [stage for stage in self.stored if stage in valid]
         return replace(new, stored=stored, _kept=kept, _cancelled=Event())
 
@@ -295,19 +304,26 @@ class Run:
         return [propagate(found, frames.geometry, frames.jolts, self.params.propagate)]
 
     def _lineage(self) -> list[Lineage]:
-        from celltrail.stages.lineage import lineage
+        from celltrail.stages.lineage import corrected, draft, finished
 
-        frames, candidates = self.frames(), self.candidates()
+        frames = self.frames()
         self._report("lineage", 0, len(frames.usable))
-        result = lineage(
-            candidates,
-            frames.geometry,
-            frames.window,
-            self.params.lineage,
-            self.border,
-            frames.masks_given,
-            self.corrections,
-            self.scorer or Scorer(self._model.linker or shipped_weights()),
-        )
+        drafts = self._kept.setdefault("drafts", {})  # by the number of corrections applied
+        if not drafts:
+            scorer = self.scorer or Scorer(self._model.linker or shipped_weights())
+            given, params = frames.masks_given, self.params.lineage
+            drafts[0] = draft(
+                self.candidates(),
+                frames.geometry,
+                frames.window,
+                params,
+                self.border,
+                given,
+                scorer,
+            )
+        for n in range(max(drafts), len(self.corrections)):
+            drafts[n + 1] = corrected(drafts[n], self.corrections[n], frames.window)
+            drafts.pop(n - DRAFTS or None, None)
+        result = finished(drafts[len(self.corrections)], frames.window)
         self._report("lineage", len(frames.usable), len(frames.usable))
         return [result]

@@ -31,6 +31,7 @@ UNKNOWN: Header = {
     "shape": [1, 1],
     "mark": "",
     "sample": "",
+    "signature": "",
 }
 
 
@@ -68,6 +69,7 @@ def _position(
         "stacks": stacks if movie.slices > 1 else {},
         "count": movie.count,
         "shape": movie.shape,
+        "signature": movie.signature,
         "mark": hashed(name, fingerprint(*files)),
         "sample": hashed(
             movie.length, hashlib.sha256(middle[..., ::step, ::step].tobytes()).hexdigest()

@@ -95,11 +95,9 @@ def job(snakemake: Any) -> Iterator[Any]:
         os._exit(status)
 
 
-def _take_corrections(record: Record, given: dict[str, str] | None) -> None:
+def _take_corrections(record: Record, given: dict[str, str]) -> None:
     own = record.folder / CORRECTIONS
-    if given is None:
-        record.keep([CORRECTIONS])
-    elif not (own.exists() and own.samefile(given["path"])) and (
+    if not (own.exists() and own.samefile(given["path"])) and (
         record.key("corrections") != given["mark"]
     ):
         from celltrail.io.corrections import copy_corrections
@@ -113,7 +111,10 @@ def _settle(record: Record, result: dict[str, Any]) -> None:
     with locked(record.folder / RECEIPTS / "settling"):
         record.sweep(result["keys"])
         (above := Record(record.folder.parent)).sweep(result["pooled"])
-        _take_corrections(record, result["corrections"])
+        if result["corrections"]:
+            _take_corrections(record, result["corrections"])
+        record.keep([CORRECTIONS] * result["take_off"])
+        record.write("recipe", result["recipe"])
         if record.key("record") != (key := hashed(result["made"])):
             with record.publishing("record", key, [MADE]) as staging:
                 (staging / MADE).write_text(json.dumps(result["made"], indent=1))
@@ -186,7 +187,7 @@ def open_run(snakemake: Any, stage: str) -> "Run":
 
             inputs["masks"] = Labels.open(params["masks"]["path"], movie)
     if params.get("corrections"):
-        inputs["corrections"] = read_corrections(params["corrections"]["path"])
+        inputs["corrections"] = read_corrections(params["corrections"]["path"], params["signature"])
     return Run(
         params=StageParams.of(params.get("sections", {})),
         threads=snakemake.threads,

@@ -36,11 +36,11 @@ def locked(file: Path) -> Iterator[None]:
         lock.release()
 
 
-def acquire(folder: Path) -> None:
-    """One run at a time in the folder above this one."""
+def acquire(results: Path) -> None:
+    """One run at a time into this results folder."""
     try:
-        hold(folder.resolve() / "celltrail.lock", wait=False)
+        hold(results.resolve() / ".record" / "running", wait=False)
     except Timeout as error:
         raise InputError(
-            f"Another run is going on in {folder.resolve().parent}. Wait for it, or stop it."
+            f"Another run is going on in {results.resolve()}. Wait for it, or stop it."
         ) from error

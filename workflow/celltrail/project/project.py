@@ -40,6 +40,7 @@ DEMOS: dict[str, dict[str, Any]] = {
 }
 """What their headers would say."""
 IN_CONFIG, IN_DEMO = "config", "demo"
+AS_BEFORE = "as before"
 """In place of the sheet that a movie was listed in."""
 
 
@@ -141,10 +142,13 @@ class Project:
             }
             for folder in self.compared
         ]
+        before = Record(self.results).read("movies")
+        if any(entry.fields.get("listed_in") == AS_BEFORE for entry in self.movies.values()):
+            return before or own
         lists = {IN_DEMO, *(e.fields.get("listed_in", IN_CONFIG) for e in self.movies.values())}
         earlier = [
             caption
-            for caption in Record(self.results).read("movies")
+            for caption in before
             if caption["folder"] not in self.movies and caption["listed_in"] not in lists - {""}
         ]
         return earlier + own

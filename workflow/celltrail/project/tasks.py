@@ -22,6 +22,7 @@ from celltrail.project.folders import Former
 from celltrail.project.jobs import DIGESTS, KEY
 from celltrail.project.movies import FILES
 from celltrail.project.project import DEMOS, POOLED, SUMMARY, Project
+from celltrail.project.recipes import recipe
 from celltrail.project.record import Record
 from celltrail.project.settings import OUTPUTS, MovieFields
 from celltrail.project.versions import stage_version, version
@@ -34,7 +35,7 @@ STORES: dict[str, tuple[str, ...]] = {
     "cluster": (),
     "merge": ("masks", "source_of_masks"),
     "propagate": (),
-    "lineage": ("model", "border", "corrections"),
+    "lineage": ("model", "border", "corrections", "signature"),
     "second_look": ("source", "model"),
     "measure": ("source", "units", "measure"),
 }
@@ -120,6 +121,7 @@ class Tasks:
             "model": lambda: self.project.models.param(entry.model),
             "corrections": lambda: self.corrections(folder),
             "border": lambda: entry.fields.get("border", 0),
+            "signature": lambda: entry.header["signature"],
             "diameter": lambda: entry.fields.get("diameter"),
             # Only a job that reads masks needs the movie, to number and crop them.
             "source_of_masks": lambda: entry.file("masks") and entry.source,
@@ -235,6 +237,9 @@ class Tasks:
                 "pooled": {other: self.key(other, "") for other in POOLED},
                 "made": {"celltrail": __version__, "settings": self.settings(folder)},
                 "corrections": self.corrections(folder),
+                "take_off": "corrections" in self.project.movies[folder].fields
+                and not self.corrections(folder),
+                "recipe": recipe(self.project, folder),
             }
         return task
 

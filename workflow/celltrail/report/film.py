@@ -12,9 +12,10 @@ from celltrail.core.intensity import from_above, sample
 from celltrail.core.lineage import Lineage
 from celltrail.core.masks import Masks
 from celltrail.core.outlines import polygons
-from celltrail.core.table import Table, take
+from celltrail.core.table import Table
 from celltrail.io.readers.movie import Movie
 from celltrail.report.page import packed
+from celltrail.report.review import frames_of
 from celltrail.stages.preprocess import spread
 
 IMAGE_BYTES = 9_000_000
@@ -24,6 +25,9 @@ LEAST_DIAMETER = 16.0
 """Pixels. Frames shrink until cells are this small; past that, frames are left out."""
 SLICE_DIAMETER = 13.0
 """Likewise, for the slices of stacks, which have `IMAGE_BYTES` of their own. Three are carried for each diameter of depth."""
+BREAK = -(2**15)
+REACH = 2.2
+"""Diameters round a doubt that its strip shows."""
 COLUMNS = {
     "frame": "<i4",
     "z": "<f4",
@@ -54,31 +58,17 @@ def _greys(samples: np.ndarray) -> np.ndarray:
     return (255 * (levels - low) / max(high - low, 1)).clip(0, 255).astype(np.uint8)
 
 
-def _choose(lineage: Lineage, doubts: Table, room: int) -> tuple[list[int], Table]:
-    """At most `room` frames, counted from the first tracked one, and the doubts that they show.
-    If not all fit, half the room is spread through the movie and the rest goes to the doubts."""
-    count, frames = len(lineage.frames), lineage.cells["frame"] - lineage.frames[0]
-    shown, fitting = set(spread(count, count if room >= count else room // 2)), []
-    cells = zip(doubts["before"], doubts["after"], doubts["sister"], strict=True)
-    for row, (before, after, sister) in enumerate(cells):
-        t, u = frames[before], frames[after]
-        needed = {t if before >= 0 else max(u - 1, 0), u if after >= 0 else min(t + 1, count - 1)}
-        if sister >= 0:
-            needed.add(frames[sister])
-        if len(shown | needed) <= room:
-            shown |= set(map(int, needed))
-            fitting.append(row)
-    return sorted(shown), take(doubts, np.array(fitting, int))
-
-
 def _packed_outlines(masks: Masks, centres: np.ndarray, diameter: float) -> dict[str, Any]:
-    """Their corners, relative to those centres."""
-    outlines = list(polygons(masks, max(0.7, diameter / 60)))
+    """Their corners, relative to those centres, with `BREAK` between a mask's pieces."""
+    origins, gap = np.rint(centres[:, :-3:-1]), np.full((1, 2), BREAK)
+    outlines = [
+        np.concatenate([part for piece in pieces for part in (gap, piece - origin)][1:])
+        for pieces, origin in zip(polygons(masks, max(0.7, diameter / 60)), origins, strict=True)
+    ]
     counts = np.array([len(outline) for outline in outlines], int)
-    origins = np.repeat(np.rint(centres[:, :-3:-1]), counts, 0)
     return {
         "corner_count": packed(counts, "<i4"),
-        "corners": packed(np.concatenate([np.zeros((0, 2)), *outlines]) - origins, "<i2"),
+        "corners": packed(np.concatenate([np.zeros((0, 2)), *outlines]), "<i2"),
     }
 
 
@@ -100,8 +90,16 @@ class _Slices:
         self.depths = ((self.resampled + 0.5) / geometry.scale[0]).astype(int)
         self.scale = min(1, SLICE_DIAMETER / geometry.working_diameter)
 
-    def images(self, stack: np.ndarray) -> list[str]:
-        return [_jpeg(stack[z], self.greys, self.scale, 45) for z in self.resampled]
+    def images(self, stack: np.ndarray, near: float | None = None) -> list[str | None]:
+        """All, or those within a diameter and a half of the slice `near`."""
+        apart = (
+            np.abs(self.depths - (self.depths if near is None else near)) * self.geometry.spacing[0]
+        )
+        wanted = apart <= np.maximum(1.5 * self.geometry.diameter, apart.min())
+        return [
+            _jpeg(stack[z], self.greys, self.scale, 45) if w else None
+            for z, w in zip(self.resampled, wanted, strict=True)
+        ]
 
     def outlines(self, cells: Cells) -> dict[str, Any]:
         sections, rows, depths = cells.masks.sections()
@@ -113,8 +111,56 @@ class _Slices:
         return {name: packed(column, "<i4") for name, column in places.items()} | outlines
 
 
-def film(lineage: Lineage, frames: Frames, doubts: Table) -> tuple[dict[str, Any], Table]:
-    """The page's frames and cells; and the doubts that they can show, with the page's cell numbers."""
+def _doubts(lineage: Lineage, doubts: Table, diameter: float) -> list[dict[str, Any]]:
+    """Each with the `frames` of its strip, and the `reach` round its first cell that those show."""
+    found: list[dict[str, Any]] = []
+    for values in zip(*(column.tolist() for column in doubts.values()), strict=True):
+        doubt = dict(zip(doubts, values, strict=True))
+        rows = [doubt[name] for name in ("before", "after", "sister") if doubt[name] >= 0]
+        centres = lineage.cells["centre"][rows]
+        reach = max(
+            REACH * diameter,
+            np.linalg.norm((centres - centres[0])[:, -2:], axis=1).max() + diameter,
+        )
+        found.append(
+            doubt
+            | {
+                "frames": frames_of(lineage, rows, doubt["kind"]),
+                "reach": reach,
+                "centre": centres[0].tolist(),
+                "crops": {},
+            }
+        )
+    return found
+
+
+def _crop(
+    doubt: dict[str, Any],
+    image: np.ndarray,
+    frames: Frames,
+    greys: np.ndarray,
+    slices: "_Slices | None",
+) -> dict[str, Any]:
+    """What a doubt shows of a frame that the page does not carry. Its box is (top, left, height, width)."""
+    origin, scale = frames.window.origin[-2:], frames.geometry.scale[-2:]
+    corners = (
+        np.subtract(doubt["centre"][-2:], origin) + [[-doubt["reach"]], [doubt["reach"]]]
+    ) * scale
+    low, high = (
+        np.floor(corners[0]).clip(0).astype(int),
+        np.minimum(np.ceil(corners[1]), image.shape[-2:]).astype(int),
+    )
+    part = image[..., low[0] : high[0], low[1] : high[1]]
+    pictures = (
+        slices.images(part, doubt["centre"][0])
+        if slices
+        else _jpeg(part, greys, min(1, 160 / max(part.shape)))
+    )
+    return {"box": [*(low / scale + origin), *((high - low) / scale)], "images": pictures}
+
+
+def film(lineage: Lineage, frames: Frames, queue: Table) -> dict[str, Any]:
+    """The page's frames and cells; and the doubts, with the page's cell numbers."""
     count, cells, first = len(lineage.frames), lineage.cells, int(lineage.frames[0])
     samples = np.stack([from_above(frame.image) for frame in frames.read(spread(count, 3))])
     greys, characters = _greys(samples), IMAGE_BYTES * 4 / 3  # in base64
@@ -128,12 +174,28 @@ def film(lineage: Lineage, frames: Frames, doubts: Table) -> tuple[dict[str, Any
     room = max(4, int(min(frames_that_fit(scale), MAX_CELLS * count / max(len(cells), 1))))
     slices, stacks = _Slices(frames, greys) if cells.masks.axes > 2 else None, {}
     if slices:
-        last = sum(map(len, slices.images(next(frames.read([count - 1])).image)))
+        last = sum(
+            len(image or "") for image in slices.images(next(frames.read([count - 1])).image)
+        )
         room = max(4, int(min(room, characters / last, MAX_CELLS * count / max(len(cells), 1) / 2)))
-    shown, doubts = _choose(lineage, doubts, room)
+    shown, doubts = (
+        set(spread(count, min(room, count))),
+        _doubts(lineage, queue, frames.geometry.diameter),
+    )
+    needed = {t - first for doubt in doubts for t in doubt["frames"]}
 
-    images, size = dict[int, str](), 0
-    for frame in frames.read(shown):
+    images, size, rows = dict[int, str](), 0, [np.zeros(0, int)]
+    for frame in frames.read(sorted(shown | needed)):
+        own = cells.rows(first + frame.index)
+        if frame.index not in shown:
+            for doubt in (doubt for doubt in doubts if first + frame.index in doubt["frames"]):
+                doubt["crops"][first + frame.index] = _crop(
+                    doubt, frame.image, frames, greys, slices
+                )
+                apart = np.abs(cells["centre"][own] - doubt["centre"])[:, -2:].max(1)
+                rows.append(own[apart < doubt["reach"] + frames.geometry.diameter / 2])
+            continue
+        rows.append(own)
         # Frames may turn out busier than the samples were.
         ahead = size / (characters * (len(images) + 1) / len(shown))
         images[first + frame.index] = _jpeg(
@@ -142,21 +204,23 @@ def film(lineage: Lineage, frames: Frames, doubts: Table) -> tuple[dict[str, Any
         if slices:
             stacks[first + frame.index] = slices.images(frame.image)
         size += len(images[first + frame.index])
-    rows = np.flatnonzero(np.isin(cells["frame"], list(images)))
-    doubts |= {
-        name: np.where(doubts[name] < 0, -1, np.searchsorted(rows, doubts[name]))
-        for name in ("before", "after", "sister")
-    }
-    columns = _packed_cells(cells.take(rows), frames.geometry.diameter)
-    pictures: dict[str, Any] = {"images": images, "cells": columns}
+    carried = np.unique(np.concatenate(rows))
+    for doubt in doubts:
+        doubt |= {
+            name: int(np.searchsorted(carried, doubt[name]))
+            for name in ("before", "after", "sister")
+            if doubt[name] >= 0
+        }
+    columns = _packed_cells(cells.take(carried), frames.geometry.diameter)
+    pictures: dict[str, Any] = {"images": images, "cells": columns, "doubts": doubts}
     if slices:
         pictures["depth"] = {
             "z": slices.depths.tolist(),
             "step": lineage.spacing[0],
             "images": stacks,
-            "outlines": slices.outlines(cells.take(rows)),
+            "outlines": slices.outlines(cells.take(carried)),
         }
-    return pictures, doubts
+    return pictures
 
 
 def other_channels(movie: Movie, shown: list[int], diameter: float) -> list[dict[str, Any]]:

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from celltrail import __version__
+from celltrail.core.corrections import ACTIONS
 from celltrail.core.frames import Frames
 from celltrail.core.lineage import BEGINNINGS, FATES, Lineage
 from celltrail.core.params import PreprocessParams
 from celltrail.core.table import Table
 from celltrail.evaluate.verdict import HEADLINES
-from celltrail.io.corrections import columns, read_corrections
+from celltrail.io.corrections import as_rows, movie_label, read_corrections
 from celltrail.io.readers.movie import Movie
 from celltrail.measure.digest import Measured, preferred, quantities, rounded
 from celltrail.network.model import Model
@@ -26,7 +27,7 @@ from celltrail.report.page import packed, write_page
 from celltrail.report.plots import for_page
 
 LIBRARIES = ("torch", "numpy", "scipy", "numba", "zarr", "snakemake")
-SCRIPTS = ["film.js", "viewer.js", "trees.js", "fixes.js", "review.js", "movie.js"]
+SCRIPTS = ["film.js", "viewer.js", "trees.js", "fixes.js", "strip.js", "review.js", "movie.js"]
 
 
 def _methods(about: dict[str, Any], diameter: str, corrections: int) -> str:
@@ -69,7 +70,7 @@ def _size(movie: Movie) -> dict[str, Any]:
 
 def _packed_tracks(tracks: Table) -> dict[str, Any]:
     """How each began and ended is a place in `BEGINNINGS` and `FATES`."""
-    columns = {name: tracks[name] for name in ("parent", "root", "start", "end")}
+    columns = {name: tracks[name] for name in ("number", "parent", "root", "start", "end")}
     for name, words in (("began", BEGINNINGS), ("fate", FATES)):
         columns[name] = (tracks[name][:, None] == np.array(words)).argmax(1)
     return {name: packed(column, "<i4") for name, column in columns.items()}
@@ -109,9 +110,11 @@ def write(
     lines = read_corrections(corrections) if corrections else []
     origin = frames.diameter_from.replace("masks", "from the masks")
     diameter = f"{pixels:.0f} px, {origin}"
-    identity = f"{about['name']}\n{Path(movie.where).resolve()}\n{movie.source.name}"
-    pictures, doubts = film(lineage, frames, review.queue(lineage))
-    doubt_rows = zip(*(column.tolist() for column in doubts.values()), strict=True)
+    label, pictures = (
+        movie_label(about["name"], movie.signature),
+        film(lineage, frames, review.queue(lineage)),
+    )
+    header, *applied = as_rows(lines, len(movie.shape), label)
     data = {
         "verdict": summary["verdict"],
         "headline": HEADLINES[summary["verdict"]],
@@ -125,7 +128,10 @@ def write(
         "channels": other_channels(movie, list(pictures["images"]), pixels),
         "overview": about.pop("overview"),
         **pictures,
-        "key": hashlib.sha256(identity.encode()).hexdigest()[:16],
+        "key": label,
+        "round": hashlib.sha256(Path(corrections).read_bytes()).hexdigest()[:16]
+        if corrections
+        else "",
         "first": movie.window.first,
         "box": [*movie.window.origin[-2:], *movie.shape[-2:]],
         "diameter": pixels,
@@ -137,9 +143,11 @@ def write(
         "tracks": _packed_tracks(tracks),
         "beginnings": BEGINNINGS,
         "fates": FATES,
-        "doubts": [dict(zip(doubts, row, strict=True)) for row in doubt_rows],
-        "columns": columns(len(movie.shape)),
-        "corrections": [[line.action, *np.ravel(line.places).tolist()] for line in lines],
+        "columns": header,
+        "corrections": applied,
+        "actions": {name: action._asdict() for name, action in ACTIONS.items() if action.key},
+        "keys": review.KEYS,
+        "questions": review.QUESTIONS,
         "methods": _methods(about, diameter, len(lines) - len(lineage.problems)),
         "provenance": _provenance(about),
     }

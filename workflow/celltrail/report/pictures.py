@@ -27,7 +27,7 @@ def colour(number: int) -> tuple[int, ...]:
 
 def _outline(canvas: np.ndarray, cells: Cells, ids: Iterable[int]) -> None:
     for polygon, number in zip(polygons(cells.masks, 0.5), ids, strict=True):
-        cv2.polylines(canvas, [polygon], True, colour(number))
+        cv2.polylines(canvas, polygon, True, colour(number))
 
 
 def _join(canvas: np.ndarray, a: np.ndarray, b: np.ndarray, paint: tuple[int, ...]) -> None:
@@ -74,17 +74,23 @@ class Trails:
     ) -> None:
         self.cells, self.origin, self.zoom = lineage.cells, origin, zoom
         self.family, self.shown = (
-            column[self.cells["track"] - 1] for column in (lineage.families()[0], tracks)
+            column[self.cells["track"] - 1]
+            for column in (lineage.tracks["number"][lineage.families()[0] - 1], tracks)
         )
 
     def _lines(
-        self, canvas: np.ndarray, lines: Iterable[np.ndarray], rows: np.ndarray, closed: bool
+        self,
+        canvas: np.ndarray,
+        lines: Iterable[Iterable[np.ndarray]],
+        rows: np.ndarray,
+        closed: bool,
     ) -> None:
-        for line, number in zip(lines, self.family[rows].tolist(), strict=True):
-            points = np.rint(((line - self.origin[:-3:-1] + 0.5) * self.zoom - 0.5) * 8).astype(
-                np.int32
-            )
-            cv2.polylines(canvas, [points], closed, colour(number), 1, cv2.LINE_AA, shift=3)
+        for pieces, number in zip(lines, self.family[rows].tolist(), strict=True):
+            points = [
+                np.rint(((p - self.origin[:-3:-1] + 0.5) * self.zoom - 0.5) * 8).astype(np.int32)
+                for p in pieces
+            ]
+            cv2.polylines(canvas, points, closed, colour(number), 1, cv2.LINE_AA, shift=3)
 
     def draw(self, canvas: np.ndarray, frame: int) -> None:
         cells, paths = self.cells, []
@@ -93,7 +99,7 @@ class Trails:
             paths.append(cells["centre"][at, :-3:-1])
             at = np.where(cells["source"][at] >= 0, cells["source"][at], at)
         self._lines(canvas, polygons(cells.masks.take(rows), 0.5), rows, True)
-        self._lines(canvas, np.stack(paths, 1), rows, False)
+        self._lines(canvas, np.stack(paths, 1)[:, None], rows, False)
 
 
 def picture(stage: str, frames: Frames, inputs: Sequence[str]) -> np.ndarray:

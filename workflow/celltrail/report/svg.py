@@ -125,7 +125,7 @@ def write_trees(
                 for i in np.unique(top[tracks["root"][shown] - 1], return_inverse=True)[1]
             ]
         )
-    for number, x, row in zip(tracks["track"][shown], start, y, strict=True):
+    for number, x, row in zip(tracks["number"][shown], start, y, strict=True):
         axes.annotate(str(number), (x, row), (1.5, 1.5), textcoords="offset points", fontsize=5.5)
     for fate, mark in FATE_MARKS.items():
         if (ended := tracks["fate"][shown] == fate).any():

@@ -10,9 +10,9 @@ from celltrail.evaluate.doubts import worth_labelling
 from celltrail.io.readers.movie import Movie
 
 
-def write(out: Path, lineage: Lineage, movie: Movie) -> None:
+def write(out: Path, lineage: Lineage, movie: Movie, frames: list[int] | None = None) -> None:
     """images/ to look at, masks/ to edit, and frames.txt, which lists them."""
-    frames = worth_labelling(lineage)
+    frames = frames or worth_labelling(lineage)
     for t in frames:
         rows = lineage.cells.rows(t)
         images = {

@@ -1,5 +1,6 @@
 """Train a model on a user's labels, and keep it if it is better than the one it started from."""
 
+import os
 import sys
 import time
 from collections.abc import Sequence
@@ -57,7 +58,12 @@ def learn(
     steps = fit(net, batches, params, checkpoint, threads, losses, seconds_spent)
     resumed_at = next(steps, 1)
     with tqdm(
-        total=1, initial=resumed_at, bar_format=layout, mininterval=2, smoothing=0.05, disable=None
+        total=1,
+        initial=resumed_at,
+        bar_format=layout,
+        mininterval=2,
+        smoothing=0.05,
+        disable=False if os.environ.get("CELLTRAIL_PROGRESS") else None,
     ) as bar:
         tenths = int(10 * resumed_at)
         for progress in steps:

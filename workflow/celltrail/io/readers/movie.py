@@ -1,5 +1,6 @@
 """Users' movies, in whatever container, read a frame at a time."""
 
+import hashlib
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
@@ -141,6 +142,14 @@ class Movie:
         with reading(path):
             source = found[chosen(found, position, path)][1]()
         return cls(source, str(path), **options)
+
+    @cached_property
+    def signature(self) -> str:
+        """Tells it from other movies, wherever its file is and however that grows: by one of its first planes."""
+        fixed: dict[str, int | slice] = {"Y": slice(None), "X": slice(None), "Z": self.slices // 2}
+        with reading(self.where):
+            plane = self.source.read(tuple(fixed.get(axis, 0) for axis in self.axes))
+        return hashlib.sha256(plane.astype(np.float32).tobytes()).hexdigest()[:8]
 
     @cached_property
     def times(self) -> np.ndarray | None:

@@ -10,7 +10,7 @@ class Film {
     }
     sections?.row.forEach((row, i) => this.sectionOf.set(`${row} ${sections.slice[i]}`, i));
     this.frames = Object.keys(DATA.images).map(Number);
-    this.rows = new Map(this.frames.map((frame) => [frame, []]));
+    this.rows = new Map();
     this.paths = new Map();
     this.daughters = new Map();
     const add = (map, key, value) => (map.get(key) ?? map.set(key, []).get(key)).push(value);
@@ -21,35 +21,43 @@ class Film {
     tracks.parent.forEach((parent, i) => parent && add(this.daughters, parent, i + 1));
   }
 
+  number = (track) => this.tracks.number[track - 1];
   root = (row) => this.tracks.root[this.cells.track[row] - 1];
-  colour = (root, light = 62) => `hsl(${Math.round(root * 137.508) % 360}, 85%, ${light}%)`;
+  colour = (root, light = 62) => `hsl(${Math.round(this.number(root) * 137.508) % 360}, 85%, ${light}%)`;
   place = (row) => [this.cells.frame[row], ...["z", "y", "x"].filter((axis) => axis in this.cells).map((axis) => +this.cells[axis][row].toFixed(1))];
   nearestSlice = (z) => DATA.depth.z.reduce((best, each, i, all) => (Math.abs(each - z) < Math.abs(all[best] - z) ? i : best), 0);
-  visible = (frame, slice) => this.rows.get(frame).filter((row) => slice === undefined || this.sectionOf.has(`${row} ${slice}`));
+  visible = (frame, slice) => (this.rows.get(frame) ?? []).filter((row) => slice === undefined || this.sectionOf.has(`${row} ${slice}`));
   distance = (row, y, x) => Math.hypot(this.cells.y[row] - y, this.cells.x[row] - x);
 
-  async image(frame, slice, channel) {
-    const key = `${frame} ${slice} ${channel}`;
-    if (!this.images.has(key)) {
-      const image = element("img", { src: `data:image/jpeg;base64,${slice === undefined ? (DATA.channels[channel]?.images ?? DATA.images)[frame] : DATA.depth.images[frame][slice]}` });
-      this.images.set(key, image.decode().then(() => image));
+  picture(jpeg) {
+    if (!this.images.has(jpeg)) {
+      const image = element("img", { src: `data:image/jpeg;base64,${jpeg}` });
+      this.images.set(jpeg, image.decode().then(() => image));
       if (this.images.size > 40) this.images.delete(this.images.keys().next().value);
     }
-    return this.images.get(key);
+    return this.images.get(jpeg);
   }
 
+  image = (frame, slice, channel) => this.picture(slice === undefined ? (DATA.channels[channel]?.images ?? DATA.images)[frame] : DATA.depth.images[frame][slice]);
+
+  /** The corners of each of a mask's pieces. */
   corners(row, slice) {
     const [y, x] = [Math.round(this.cells.y[row]), Math.round(this.cells.x[row])];
     const [table, at] = slice === undefined ? [this.cells, row] : [this.sections, this.sectionOf.get(`${row} ${slice}`)];
-    const points = [];
-    for (let i = table.first_corner[at]; i < table.first_corner[at + 1]; i++) points.push([y + table.corners[2 * i + 1], x + table.corners[2 * i]]);
-    return points;
+    const pieces = [[]];
+    for (let i = table.first_corner[at]; i < table.first_corner[at + 1]; i++) {
+      if (table.corners[2 * i] === -(2 ** 15)) pieces.push([]);
+      else pieces.at(-1).push([y + table.corners[2 * i + 1], x + table.corners[2 * i]]);
+    }
+    return pieces;
   }
 
   outline(row, slice) {
     const path = new Path2D();
-    for (const [y, x] of this.corners(row, slice)) path.lineTo(x, y);
-    path.closePath();
+    for (const piece of this.corners(row, slice)) {
+      piece.forEach(([y, x], i) => (i ? path.lineTo(x, y) : path.moveTo(x, y)));
+      path.closePath();
+    }
     return path;
   }
 
@@ -67,14 +75,13 @@ class Film {
   }
 
   /** Clears the canvas and draws a frame. Afterwards the context draws in the movie's pixels. */
-  paint(canvas, image, view) {
+  paint(canvas, image, view, [top, left, height, width] = DATA.box) {
     const context = canvas.getContext("2d");
-    const [top, left, height, width] = DATA.box;
     context.reset();
     context.fillStyle = "#0c0e12";
     context.fillRect(0, 0, canvas.width, canvas.height);
     context.setTransform(view.zoom, 0, 0, view.zoom, canvas.width / 2 - view.x * view.zoom, canvas.height / 2 - view.y * view.zoom);
-    context.drawImage(image, left - 0.5, top - 0.5, width, height);
+    if (image) context.drawImage(image, left - 0.5, top - 0.5, width, height);
     context.lineJoin = context.lineCap = "round";
     return context;
   }

@@ -1,40 +1,39 @@
 "use strict";
-/** The reviewer's answers, kept in the browser until a run has applied them. */
+/** The reviewer's answers. Each is an item of its own in the browser's storage, so that tabs share them. */
 class Fixes {
-  constructor() {
-    this.key = `celltrail:${DATA.key}`;
-    const applied = new Set(DATA.corrections.map(String));
-    const stored = JSON.parse(localStorage.getItem(this.key) ?? "[]");
-    this.entries = stored.filter(({ line }) => !applied.has(String(line)));
+  constructor(onChange) {
+    this.prefix = `celltrail:${DATA.key}:`;
+    window.addEventListener("storage", onChange);
+    // What was downloaded for another round is the file's now: applied, or taken out by hand.
+    this.withdraw((entry) => entry.downloaded && entry.round !== DATA.round);
+  }
+
+  get entries() {
+    const ids = Object.keys(localStorage).filter((id) => id.startsWith(this.prefix));
+    return ids.map((id) => JSON.parse(localStorage.getItem(id))).sort((a, b) => a.order - b.order);
   }
 
   of = (question) => this.entries.filter((entry) => entry.question === question);
+  save = (entry) => localStorage.setItem(entry.id, JSON.stringify(entry));
 
-  /** A fix replaces a question's earlier answer, except that edits of masks add up. */
+  /** An answer replaces a question's earlier one, except that edits of masks add up. */
   add(question, line, editsMask) {
-    this.keep((entry) => String(entry.line) !== String(line) && (entry.question !== question || entry.editsMask));
-    this.entries.push({ question, line, editsMask });
-    this.save();
+    this.withdraw((entry) => entry.question === question && (String(entry.line) === String(line) || !entry.editsMask));
+    const order = (this.entries.at(-1)?.order ?? 0) + 1;
+    this.save({ id: this.prefix + Math.random(), order, question, line, editsMask, round: DATA.round });
   }
 
-  accept(question, line) {
-    this.keep((entry) => entry.question !== question);
-    this.add(question, line, false);
-  }
-
-  keep(test) {
-    this.entries = this.entries.filter(test);
-    this.save();
-  }
-
-  save() {
-    localStorage.setItem(this.key, JSON.stringify(this.entries));
+  withdraw(test) {
+    for (const { id } of this.entries.filter(test)) localStorage.removeItem(id);
   }
 
   /** With the lines that this result already has, so that the new file replaces the old. */
   download() {
-    const lines = [DATA.columns, ...DATA.corrections, ...this.entries.map(({ line }) => line)];
-    const text = lines.map((line) => DATA.columns.map((_, i) => line[i] ?? "").join(",") + "\n").join("");
+    const entries = this.entries;
+    const added = entries.map(({ line }) => DATA.columns.map((name, i) => (name === "movie" ? DATA.key : (line[i] ?? ""))));
+    const quoted = (cell) => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
+    const text = [DATA.columns, ...DATA.corrections, ...added].map((row) => row.map(quoted).join(",") + "\n").join("");
     element("a", { href: URL.createObjectURL(new Blob([text], { type: "text/csv" })), download: "corrections.csv" }).click();
+    for (const entry of entries) this.save({ ...entry, downloaded: true, round: DATA.round });
   }
 }

@@ -21,8 +21,8 @@ function describe(film, track, row) {
   const word = (words, codes) => words[codes[i]].replace("_", " ");
   return [
     `Frames ${tracks.start[i]} to ${tracks.end[i]}`,
-    tracks.parent[i] ? `mother: ${tracks.parent[i]}` : `began: ${word(DATA.beginnings, tracks.began)}`,
-    daughters ? `daughters: ${daughters.join(" and ")}` : `ended: ${word(DATA.fates, tracks.fate)}`,
+    tracks.parent[i] ? `mother: ${film.number(tracks.parent[i])}` : `began: ${word(DATA.beginnings, tracks.began)}`,
+    daughters ? `daughters: ${daughters.map(film.number).join(" and ")}` : `ended: ${word(DATA.fates, tracks.fate)}`,
     row === undefined ? "not in this frame" : `${DATA.size.name} ${shown(cells.area[row] * DATA.size.factor)} ${DATA.size.unit}`,
   ].join(" · ");
 }
@@ -46,7 +46,7 @@ const ready = (async () => {
     trees.show(family, track);
     viewer.draw();
     showCell();
-    const parts = [["its family", "faint", (other) => other !== track && tracks.root[other - 1] === family], [`track ${track}`, "line", (other) => other === track]];
+    const parts = [["its family", "faint", (other) => other !== track && tracks.root[other - 1] === family], [`track ${film.number(track)}`, "line", (other) => other === track]];
     for (const chart of charts) chart.draw(track ? parts : []);
     byId("fix-cell").hidden = !track;
     byId("step-z").hidden = !(track && DATA.depth);
@@ -55,7 +55,7 @@ const ready = (async () => {
   }
 
   const trees = new Trees(film, await unpack(DATA.forest), (track, frame) => {
-    const [row] = (film.paths.get(track) ?? []).toSorted((a, b) => Math.abs(cells.frame[a] - frame) - Math.abs(cells.frame[b] - frame));
+    const [row] = (film.paths.get(track) ?? []).filter((row) => cells.frame[row] in DATA.images).toSorted((a, b) => Math.abs(cells.frame[a] - frame) - Math.abs(cells.frame[b] - frame));
     if (row === undefined) return;
     viewer.goTo(row);
     select(row);

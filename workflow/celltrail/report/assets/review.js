@@ -1,136 +1,100 @@
 "use strict";
-const KEYS = ["12345", "67890"]; // for the cells of the earlier and of the later frame
-const QUESTIONS = {
-  link: "Is this the same cell in both frames?",
-  division: "Did this cell divide into these two?",
-  start: "Does this track really begin here?",
-  end: "Does this track really end here?",
-};
+const OF_LINKS = ["link", "unlink", "divide", "undivide", "start", "end", "death"];
 
-/** The queue of doubtful decisions, each as a strip of crops, answered by keyboard. */
+/** The queue of doubtful decisions, answered by keyboard, and the list of answers. */
 class Review {
   constructor(film) {
-    Object.assign(this, { film, fixes: new Fixes(), doubts: [...DATA.doubts] });
-    // Each action gives the places of its line, or nothing if the picked cells do not fit it.
-    const places = (...rows) => rows.every((row) => row !== undefined) && rows.map(film.place);
-    const earlier = () => this.picked[0].at(-1);
-    const later = (n = 1) => this.picked[1].at(-n);
-    const latest = (n = 1) => this.picked[this.side].at(-n);
-    this.actions = {
-      l: ["Link", "link", () => places(earlier(), later()), "a cell in each frame"],
-      u: ["Unlink", "unlink", () => places(earlier(), later()), "a cell in each frame"],
-      d: ["Division", "divide", () => places(earlier(), later(2), later()), "the mother and two daughters"],
-      n: ["No division", "undivide", () => places(earlier()), "the mother"],
-      x: ["Death", "death", () => places(earlier()), "a cell in the earlier frame"],
-      r: ["Remove cell", "remove", () => places(latest()), "a cell"],
-      t: ["Remove track", "remove_track", () => places(latest()), "a cell"],
-      a: ["Add cell", "add", () => this.spot && [this.spot], "an empty place with the mouse"],
-      s: ["Split", "split", () => latest() !== undefined && this.halves(latest()), "a cell"],
-      j: ["Join", "join", () => places(latest(2), latest()), "two cells in one frame"],
-    };
+    Object.assign(this, { film, fixes: new Fixes(() => this.draw()), doubts: [...DATA.doubts] });
     const buttons = [["←", "ArrowLeft", "Back"], ["→", "ArrowRight", "Skip"], ["Enter", "Enter", "Accept"]];
-    buttons.push(...Object.entries(this.actions).map(([key, [label]]) => [key.toUpperCase(), key, label]), ["Z", "z", "Undo"]);
+    buttons.push(...Object.values(DATA.actions).map(({ key, label }) => [key.toUpperCase(), key, label]), ["Z", "z", "Undo"]);
     if (DATA.depth) buttons.push(["↑", "ArrowUp", "Slice above"], ["↓", "ArrowDown", "Slice below"]);
     for (const [cap, key, label] of buttons) {
-      const onclick = (event) => (event.currentTarget.blur(), this.press(key));
+      const onclick = (event) => (event.detail && event.currentTarget.blur(), this.press(key));
       byId("actions").append(element("button", { onclick }, element("kbd", {}, cap), label));
     }
-    byId("download").onclick = (event) => (event.currentTarget.blur(), this.fixes.download());
+    byId("download").onclick = () => (this.fixes.download(), this.draw());
     document.onkeydown = (event) => {
       const { top, bottom } = byId("strip").getBoundingClientRect();
-      const ours = top < innerHeight && bottom > 0 && !(event.ctrlKey || event.metaKey || event.altKey);
-      if (ours && this.press(event.key.length === 1 ? event.key.toLowerCase() : event.key)) event.preventDefault();
+      const middle = (top + bottom) / 2;
+      const isFree = !event.target.closest("button, input, select, a, summary") && !(event.ctrlKey || event.metaKey || event.altKey);
+      if (isFree && middle > 0 && middle < innerHeight && this.press(event.key.length === 1 ? event.key.toLowerCase() : event.key)) event.preventDefault();
     };
-    this.go(Math.max(0, this.doubts.findIndex((doubt) => !this.fixes.of(this.name(doubt)).length)));
+    const open = this.doubts.findIndex((doubt) => !this.fixes.of(this.name(doubt)).length);
+    this.go(open < 0 ? this.doubts.length : open);
   }
 
-  cellsOf = ({ before, after, sister }) => [before, after, sister].filter((row) => row >= 0);
-  name = (doubt) => String([doubt.kind, ...this.cellsOf(doubt).map(this.film.place)]);
+  name = ({ kind, before, after, sister }) => String([kind, ...[before, after, sister].filter((row) => row >= 0).map(this.film.place)]);
 
   /** Puts what follows any cell at the front of the queue. */
   open(row) {
     const { film } = this;
-    const next = film.frames.slice(film.frames.indexOf(film.cells.frame[row]) + 1, film.frames.indexOf(film.cells.frame[row]) + 8);
-    const [after = -1, sister = -1] = next.flatMap((frame) => film.rows.get(frame)).filter((other) => film.before(other) === row);
-    this.doubts.splice(this.index, 0, { kind: sister >= 0 ? "division" : after >= 0 ? "link" : "end", before: row, after, sister });
-    this.go(this.index);
+    const { cells, tracks } = film;
+    const [frame, track] = [cells.frame[row], cells.track[row]];
+    const path = film.paths.get(track);
+    const daughters = frame === tracks.end[track - 1] ? (film.daughters.get(track) ?? []) : null;
+    const [after = -1, sister = -1] = daughters ? daughters.map((daughter) => film.paths.get(daughter)?.[0]) : [path[path.indexOf(row) + 1]];
+    const starts = (daughters ?? []).map((daughter) => tracks.start[daughter - 1]);
+    const last = Math.min(Math.max(frame + 1, ...starts, cells.frame[after] ?? 0), DATA.first + DATA.times.length - 1);
+    const needed = Array.from({ length: last - frame + 1 }, (_, i) => frame + i);
     byId("review").scrollIntoView();
+    if (!needed.every((each) => each in DATA.images)) {
+      byId("answer").textContent = "To stay small, this page lacks the frames that follow that cell. Fix it in `celltrail view`.";
+      return;
+    }
+    const reach = Math.max(2.2 * DATA.diameter, ...[after, sister].map((other) => (other < 0 ? 0 : film.distance(other, cells.y[row], cells.x[row]) + DATA.diameter)));
+    const frames = [frame - 1, ...needed, last + 1].filter((each) => each in DATA.images);
+    this.doubts.splice(this.index, 0, { kind: sister >= 0 ? "division" : after >= 0 ? "link" : "end", before: row, after, sister, frames, reach, crops: {} });
+    this.go(this.index);
   }
 
+  /** Past the last doubt, the review is done. */
   go(index) {
-    this.index = Math.max(0, Math.min(index, this.doubts.length - 1));
+    this.index = Math.max(0, Math.min(index, this.doubts.length));
     const doubt = (this.doubt = this.doubts[this.index]);
+    this.strip = doubt && new Strip(this.film, doubt, () => this.draw());
     byId("position").textContent = doubt ? `${this.index + 1} of ${this.doubts.length}` : "";
-    if (!doubt) return void (byId("question").textContent = "Nothing is in doubt. To fix something else, click a cell in the movie.");
-    const { film } = this;
-    const confidence = doubt.confidence === undefined ? "" : ` (confidence ${doubt.confidence.toFixed(2)})`;
-    byId("question").textContent = QUESTIONS[doubt.kind] + confidence;
-    const [, ...position] = film.place(this.cellsOf(doubt)[0]);
-    const [y, x] = position.slice(-2);
-    const at = (row) => film.frames.indexOf(film.cells.frame[row]);
-    const first = doubt.before >= 0 ? at(doubt.before) : at(doubt.after) - 1;
-    const second = doubt.after >= 0 ? Math.max(at(doubt.after), at(doubt.sister)) : first + 1;
-    const reach = Math.max(2.2 * DATA.diameter, ...this.cellsOf(doubt).map((row) => film.distance(row, y, x) + DATA.diameter));
-    this.view = { y, x, zoom: 300 / reach };
-    this.frames = [first - 1, first, second, second + 1].map((i) => film.frames[i]);
-    const apart = (row) => Math.hypot(film.distance(row, y, x), DATA.depth ? (film.cells.z[row] - position[0]) * DATA.depth.step : 0);
-    const nearest = (frame) => (film.rows.get(frame) ?? []).filter((row) => film.distance(row, y, x) < reach).sort((a, b) => apart(a) - apart(b));
-    const middle = (row) => film.nearestSlice(row >= 0 ? film.cells.z[row] : position[0]);
-    this.slices = [doubt.before, doubt.before, doubt.after, doubt.sister >= 0 ? doubt.sister : doubt.after].map((row) => (DATA.depth ? middle(row) : undefined));
-    this.numbered = [nearest(this.frames[1]).slice(0, 5), nearest(this.frames[2]).slice(0, 5)];
-    this.picked = [[doubt.before], [doubt.after, doubt.sister]].map((rows) => rows.filter((row) => row >= 0));
-    this.touched = [false, false];
-    this.side = doubt.before >= 0 ? 0 : 1;
-    // A missing cell is most likely where the track left off.
-    const missing = { end: this.frames[2], start: this.frames[1] }[doubt.kind];
-    this.spot = missing === undefined ? null : [missing, ...position];
+    const confidence = doubt?.confidence === undefined ? "" : ` (confidence ${doubt.confidence.toFixed(2)})`;
+    const done = this.doubts.length ? "Done. Look your answers over below, and download them." : "Nothing is in doubt.";
+    byId("question").textContent = doubt ? DATA.questions[doubt.kind] + confidence : `${done} To fix something else, click a cell in the movie.`;
     this.draw();
   }
 
-  /** The first pick in a frame replaces what the question had picked; later ones add to it. */
-  pick(side, row) {
-    const others = this.touched[side] ? this.picked[side].filter((other) => other !== row) : [];
-    const again = this.touched[side] && this.picked[side].includes(row);
-    this.picked[side] = again ? others : [...others.slice(-1), row];
-    this.touched[side] = true;
-    this.side = side;
-    this.draw();
+  answer(action) {
+    const places = this.strip.places(action);
+    if (typeof places === "string") return void (byId("answer").textContent = `${DATA.actions[action].label}: first pick ${places}.`);
+    this.fixes.add(this.name(this.doubt), [action, ...places.flat()], !OF_LINKS.includes(action));
+    this.go(this.index + 1);
   }
 
-  /** Two places in a cell, towards the ends of its longest extent. */
-  halves(row) {
-    const place = this.film.place(row);
-    const [y, x] = place.slice(-2);
-    const [far] = this.film.corners(row).sort((a, b) => this.film.distance(row, ...b) - this.film.distance(row, ...a));
-    return [0.4, -0.4].map((share) => [...place.slice(0, -2), +(y + share * (far[0] - y)).toFixed(1), +(x + share * (far[1] - x)).toFixed(1)]);
+  revisit(question) {
+    const index = this.doubts.findIndex((doubt) => this.name(doubt) === question);
+    this.go(index >= 0 ? index : this.index);
   }
 
   press(key) {
-    if (!this.doubt) return false;
-    const question = this.name(this.doubt);
-    const side = KEYS.findIndex((keys) => keys.includes(key));
-    if (side >= 0) {
-      const row = this.numbered[side][KEYS[side].indexOf(key)];
-      if (row !== undefined) this.pick(side, row);
-    } else if (key === "ArrowLeft" || key === "ArrowRight") {
+    const { strip, doubt, fixes } = this;
+    const answered = doubt && fixes.of(this.name(doubt)).length;
+    const side = DATA.keys.findIndex((keys) => keys.includes(key));
+    const action = Object.keys(DATA.actions).find((name) => DATA.actions[name].key === key);
+    if (key === "ArrowLeft" || key === "ArrowRight") {
       this.go(this.index + (key === "ArrowLeft" ? -1 : 1));
-    } else if (DATA.depth && (key === "ArrowUp" || key === "ArrowDown")) {
-      this.slices = this.slices.map((slice) => Math.max(0, Math.min(slice + (key === "ArrowUp" ? -1 : 1), DATA.depth.z.length - 1)));
-      this.draw();
     } else if (key === "z") {
-      const undone = this.fixes.of(question).length ? question : this.fixes.entries.at(-1)?.question;
-      this.fixes.keep((entry) => entry.question !== undone);
-      const index = this.doubts.findIndex((doubt) => this.name(doubt) === undone);
-      this.go(index >= 0 ? index : this.index);
+      const undone = answered ? this.name(doubt) : fixes.entries.at(-1)?.question;
+      fixes.withdraw((entry) => entry.question === undone);
+      this.revisit(undone);
+    } else if (!doubt) {
+      return false;
+    } else if (side >= 0) {
+      const row = strip.numbered[side][DATA.keys[side].indexOf(key)];
+      if (row !== undefined) strip.pick(side, row);
+    } else if (DATA.depth && (key === "ArrowUp" || key === "ArrowDown")) {
+      strip.offset += key === "ArrowUp" ? -1 : 1;
+      this.draw();
     } else if (key === "Enter") {
-      const action = this.doubt.kind === "division" ? "divide" : this.doubt.kind;
-      this.fixes.accept(question, [action, ...this.cellsOf(this.doubt).flatMap(this.film.place)]);
-      this.go(this.index + 1);
-    } else if (key in this.actions) {
-      const [label, action, places, needs] = this.actions[key];
-      if (!places()) return (byId("answer").textContent = `${label}: first pick ${needs}.`), true;
-      this.fixes.add(question, [action, ...places().flat()], "rtasj".includes(key));
-      this.go(this.index + 1);
+      if (answered && !strip.touched.includes(true)) this.go(this.index + 1);
+      else this.answer(strip.affirmed);
+    } else if (action) {
+      this.answer(action);
     } else {
       return false;
     }
@@ -138,37 +102,26 @@ class Review {
   }
 
   async draw() {
-    const { film, view, frames, slices } = this;
-    const answers = this.fixes.of(this.name(this.doubt)).map(({ line }) => line[0].replace("_", " "));
-    byId("answer").textContent = answers.length ? `Your answer: ${answers.join(", ")}` : "";
-    byId("saved").textContent = `${this.fixes.entries.length} new answers, kept in this browser`;
-    const images = await Promise.all(frames.map((frame, i) => frame !== undefined && film.image(frame, slices[i])));
-    if (view !== this.view || slices !== this.slices) return;
-    const panels = frames.map((frame, i) => {
-      if (frame === undefined) return element("figure", {});
-      const canvas = element("canvas", { width: 600, height: 600 });
-      const context = film.paint(canvas, images[i], view);
-      const side = i === 1 || i === 2 ? i - 1 : -1;
-      for (const row of film.visible(frame, slices[i]).filter((row) => film.distance(row, view.y, view.x) < 600 / view.zoom)) {
-        const picked = this.picked.flat().includes(row);
-        film.stroke(context, row, picked ? "#ffb020" : "#6fc3ff", (picked ? 5 : 2) / view.zoom, slices[i]);
-      }
-      if (side >= 0) {
-        Object.assign(context, { font: `bold ${34 / view.zoom}px sans-serif`, textAlign: "center", textBaseline: "middle" });
-        Object.assign(context, { fillStyle: "white", strokeStyle: "black", lineWidth: 7 / view.zoom });
-        const labels = this.numbered[side].map((row, n) => [KEYS[side][n], film.cells.x[row], film.cells.y[row]]);
-        if (this.spot?.[0] === frame) labels.push(["+", this.spot.at(-1), this.spot.at(-2)]);
-        for (const label of labels) context.strokeText(...label), context.fillText(...label);
-        canvas.onclick = (event) => {
-          const [y, x] = pointed(event, canvas, view);
-          const row = film.cellAt(frame, y, x, slices[i]);
-          if (row >= 0) return this.pick(side, row);
-          this.spot = [frame, ...(DATA.depth ? [DATA.depth.z[slices[i]]] : []), Math.round(y), Math.round(x)];
-          this.draw();
-        };
-      }
-      return element("figure", { className: side >= 0 ? "active" : "context" }, canvas, `frame ${frame}` + (DATA.depth ? `, z ${DATA.depth.z[slices[i]]}` : ""));
-    });
-    byId("strip").replaceChildren(...panels);
+    const { strip, doubt, fixes } = this;
+    const said = ({ line }) => DATA.actions[line[0]].label;
+    const answers = doubt ? fixes.of(this.name(doubt)) : [];
+    byId("answer").textContent = answers.length ? `Your answer: ${answers.map(said).join(", ")}` : "";
+    byId("saved").textContent = `${fixes.entries.length} new answers, kept in this browser`;
+    byId("answers").replaceChildren(
+      ...fixes.entries.map((entry) =>
+        element(
+          "li",
+          {},
+          `${said(entry)}, frame ${entry.line[1]} `,
+          element("button", { onclick: (event) => (event.currentTarget.blur(), this.revisit(entry.question)) }, "Show"),
+          " ",
+          element("button", { onclick: () => (fixes.withdraw(({ id }) => id === entry.id), this.draw()) }, "Withdraw"),
+        ),
+      ),
+    );
+    byId("answer-list").open ||= !doubt && fixes.entries.length > 0;
+    const turn = (this.turn = {});
+    const panels = strip ? await strip.panels() : [];
+    if (turn === this.turn) byId("strip").replaceChildren(...panels);
   }
 }

@@ -33,9 +33,9 @@ class Trees {
     const [members, extras] = [this.members(family), []];
     for (const i of members) {
       const color = colouring ? shade(i) : this.film.colour(root[i], 42);
-      if (!byColour.has(color)) byColour.set(color, { x: [], y: [], customdata: [], mode: "lines", line: { color, width: 2 }, hovertemplate: "track %{customdata}<extra></extra>" });
+      if (!byColour.has(color)) byColour.set(color, { x: [], y: [], customdata: [], text: [], mode: "lines", line: { color, width: 2 }, hovertemplate: "track %{text}<extra></extra>" });
       const trace = byColour.get(color);
-      const add = (frame, y) => (trace.x.push(y === null ? null : timeOf(frame)), trace.y.push(y), trace.customdata.push(i + 1));
+      const add = (frame, y) => (trace.x.push(y === null ? null : timeOf(frame)), trace.y.push(y), trace.customdata.push(i + 1), trace.text.push(this.film.number(i + 1)));
       if (parent[i]) add(end[parent[i] - 1], rows[parent[i] - 1]), add(end[parent[i] - 1], rows[i]);
       for (let frame = start[i]; frame < end[i]; frame += Math.ceil((end[i] - start[i]) / 50)) add(frame, rows[i]);
       add(end[i], rows[i]);
@@ -47,7 +47,7 @@ class Trees {
       const colorscale = SHADES.map((color, i) => [i / (SHADES.length - 1), color]);
       extras.push({ x: [null], y: [null], mode: "markers", marker: { color: [cmin], cmin, cmax, colorscale, showscale: true, colorbar: { thickness: 10 } } });
     }
-    byId("tree-title").textContent = family ? `Family of track ${selected}` : "Largest families";
+    byId("tree-title").textContent = family ? `Family of track ${this.film.number(selected)}` : "Largest families";
     const margin = (DATA.times.at(-1) - DATA.times[0]) / 50 || 1;
     const xaxis = { title: { text: `Time (${DATA.time_unit})` }, range: [DATA.times[0] - margin, DATA.times.at(-1) + margin] };
     const places = members.map((i) => rows[i]).sort((a, b) => a - b);

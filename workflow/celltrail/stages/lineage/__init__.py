@@ -14,7 +14,7 @@ from celltrail.core.table import Table
 from celltrail.network.scorer import Scorer, shipped_weights
 from celltrail.stages.lineage import rounds, tracks
 from celltrail.stages.lineage.confidence import calibrated
-from celltrail.stages.lineage.corrected import correct
+from celltrail.stages.lineage.corrected import Draft
 from celltrail.stages.lineage.gaps import fill_gaps
 from celltrail.stages.lineage.graph import Scene, undecided
 from celltrail.stages.lineage.joint import Linker
@@ -37,53 +37,42 @@ def _shifted(table: Table, **shifts: int | Sequence[int]) -> Table:
     return table | {name: table[name] + shift for name, shift in shifts.items()}
 
 
-def lineage(
+def draft(
     candidates: Candidates,
     geometry: Geometry,
     window: Window,
     params: LineageParams,
     border: int = 0,
     given: bool = False,
-    corrections: Sequence[Correction] = (),
     scorer: Scorer | None = None,
-) -> Lineage:
+) -> Draft:
     """`border` is the margin, in pixels, round the whole movie's field of interest. Cells that were
-    `given` as masks are neither redrawn nor dropped.
-
-    The work is done in the window's frames and pixels; `corrections` and the result are in the
-    whole movie's.
-    """
+    `given` as masks are neither redrawn nor dropped."""
     scene = _scene(candidates, geometry)
-    first, origin = window.first, window.origin
     linker = Linker(scene, params, scorer or Scorer(shipped_weights()), given)
     cells = rounds.settle(undecided(candidates.cells, scene), candidates.links, linker)
-    if params.method == "joint":
-        cells = fill_gaps(cells, scene)
+    cells = fill_gaps(cells, scene) if params.method == "joint" else cells
+    return Draft.of(cells, linker, window.field(border))
 
-    problems: list[str] = []
-    if corrections:
-        local = [
-            replace(line, places=np.subtract(line.places, [first, *origin]).tolist())
-            for line in corrections
-            if len(line.places[0]) == 1 + len(origin)
-        ]
-        cells, problems = correct(cells, local, linker)
-        if len(local) < len(corrections):
-            cause = (
-                "lack a z, and this movie is tracked in 3D"
-                if len(origin) > 2
-                else "have a z, and this movie is tracked in 2D"
-            )
-            problems.append(
-                f"{len(corrections) - len(local)} lines were not applied: they {cause}."
-            )
 
-    field, frames = window.field(border), np.arange(len(scene.usable))
-    beyond = np.flatnonzero(cells.masks.areas_within(field) == 0)
+def corrected(draft: Draft, line: Correction, window: Window) -> Draft:
+    """The line is in the whole movie's frames and pixels."""
+    if len(line.places[0]) == 1 + len(window.origin):
+        runs = line.mask().moved(np.negative(window.origin)).runs.ravel().tolist()
+        places = np.subtract(line.places, [window.first, *window.origin]).tolist()
+        line = replace(line, places=places, runs=tuple(runs))
+    return draft.corrected(line)
+
+
+def finished(draft: Draft, window: Window) -> Lineage:
+    """In the whole movie's frames and pixels."""
+    cells, scene, first, origin = draft.cells, draft.linker.scene, window.first, window.origin
+    beyond = np.flatnonzero(cells.masks.areas_within(draft.field) == 0)
     outside = Cells(
         {"frame": cells["frame"][beyond] + first}, cells.masks.take(beyond).moved(origin)
     )
-    cells, table = tracks.number_tracks(cells, scene, field)
+    frames, problems = np.arange(len(scene.usable)), np.array(draft.problems(), str)
+    cells, table = tracks.number_tracks(cells, scene, draft.field)
     result = Lineage(
         cells,
         table,
@@ -91,11 +80,11 @@ def lineage(
         frames,
         scene.usable,
         scene.drift,
-        np.array(problems, str),
+        problems,
         scene.spacing,
         outside,
     )
-    result = calibrated(result, linker, field)
+    result = calibrated(result, draft.linker, draft.field)
     return replace(
         result,
         cells=Cells(

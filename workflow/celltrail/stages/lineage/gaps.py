@@ -12,12 +12,12 @@ from celltrail.stages.lineage import shapes
 from celltrail.stages.lineage.graph import Scene, edited
 
 
-def _missed(cells: Cells) -> dict[int, list[tuple[int, int]]]:
+def _missed(cells: Cells, targets: np.ndarray | bool) -> dict[int, list[tuple[int, int]]]:
     """For each frame, the rows (origin, target) between which a cell is missing there."""
     source, frames = cells["source"], cells["frame"]
     children = child_counts(source)
     missed = defaultdict(list)
-    for target in np.flatnonzero((source >= 0) & (frames - frames[source] > 1)).tolist():
+    for target in np.flatnonzero(targets & (source >= 0) & (frames - frames[source] > 1)).tolist():
         origin = int(source[target])
         between = origin, target
         if children[origin] == 2:
@@ -42,19 +42,27 @@ def _interpolated(
     return cells.masks.take(larger).moved(place - cells["centre"][larger])
 
 
-def fill_gaps(cells: Cells, scene: Scene, keep_clear: Cells | None = None) -> Cells:
-    """The cells with the drawn ones linked in. Nothing is drawn over `keep_clear`."""
+def fill_gaps(
+    cells: Cells, scene: Scene, links: np.ndarray | bool = True, keep_clear: Cells | None = None
+) -> Cells:
+    """The cells with the drawn ones linked in; with `links` (cell,), only before those cells. Nothing is
+    drawn that would touch `keep_clear`."""
     latest = np.arange(len(cells))  # for each cell, the last one drawn after it so far, or itself
     new, count = [], len(cells)
-    for t, pairs in sorted(_missed(cells).items()):
+    for t, pairs in sorted(_missed(cells, links).items()):
         origins, targets = np.array(pairs).T
-        taken = Masks.join([part.masks.take(part.rows(t)) for part in (cells, keep_clear) if part])
         wanted = _interpolated(cells, origins, targets, t, scene)
-        drawn, which = shapes.into_free_space(wanted, taken, scene, t)
+        drawn, which = shapes.into_free_space(wanted, cells.masks.take(cells.rows(t)), scene, t)
+        if keep_clear:
+            removed = keep_clear.masks.take(np.flatnonzero(keep_clear["frame"] == t))
+            clear = np.delete(np.arange(len(drawn)), drawn.masks.overlaps(removed)[0])
+            drawn, which = drawn.take(clear), which[clear]
         drawn["source"][:] = latest[origins[which]]
         drawn["sure_before"][:] = cells["sure_before"][targets[which]]
         latest[origins[which]] = count + np.arange(len(drawn))
         count += len(drawn)
         new.append(drawn)
+    if not new:
+        return cells
     relinked = Cells(cells.table | {"source": pick(latest, cells["source"], -1)}, cells.masks)
     return edited(relinked, np.zeros(len(cells), bool), new)[0]

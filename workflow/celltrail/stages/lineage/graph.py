@@ -20,6 +20,10 @@ STATE = {
     "redrawn": np.False_,  # split or joined here
     "filled": np.False_,
     "dead": np.False_,
+    # The rest serves corrections.
+    "barren": np.False_,  # may not divide
+    "number": np.int32(0),  # of its track, as the user knows it
+    "tag": np.int32(0),  # by which two cells that must stay apart are found again
 }
 
 

@@ -61,6 +61,7 @@ def number_tracks(cells: Cells, scene: Scene, field: np.ndarray) -> tuple[Cells,
     columns |= {"track": (track + 1).astype(np.int32), "confidence": cells["sure_before"]}
     tracks = {
         "track": np.arange(1, len(first) + 1),
+        "number": cells["number"][first],
         "parent": pick(track + 1, source[first], 0),
         "start": frames[first],
         "end": frames[last],
