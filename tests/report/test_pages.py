@@ -229,9 +229,9 @@ def test_a_stack_is_stepped_through_and_fixed_with_its_z(page, tmp_path):
     page.keyboard.press("ArrowRight")
     expect(page.locator("#z")).not_to_have_text(f"z {z}")
     page.click("#fix-cell")
-    expect(page.locator("#strip figure").nth(1)).to_have_text(f"frame 0, z {z}")
+    expect(page.locator("#strip figure").first).to_have_text(f"frame 0, z {z}")
     page.keyboard.press("ArrowDown")
-    expect(page.locator("#strip figure").nth(1)).not_to_have_text(f"frame 0, z {z}")
+    expect(page.locator("#strip figure").first).not_to_have_text(f"frame 0, z {z}")
     page.keyboard.press("x")
     with page.expect_download() as download:
         page.click("#download")

@@ -18,7 +18,7 @@ from celltrail.project import lock
 from celltrail.project.closing import closing_lines
 from celltrail.project.jobs import ALLOCATOR, BY_COMMAND, say
 from celltrail.project.opening import make_way
-from celltrail.project.project import Project
+from celltrail.project.project import SIMULATED, Project
 from celltrail.project.tasks import Tasks
 
 

@@ -3,7 +3,7 @@ rule demo:
     input:
         due("demo"),
     output:
-        folder=directory(project.work / "demo" / "simulated"),
+        folder=directory(project.work / SIMULATED),
     log:
         project.work / "demo" / "logs" / "demo.log",
     conda:

@@ -39,6 +39,8 @@ DEMOS: dict[str, dict[str, Any]] = {
     },
 }
 """What their headers would say."""
+SIMULATED = ".simulated"
+"""In work/: the demo's movie and truth."""
 IN_CONFIG, IN_DEMO = "config", "demo"
 AS_BEFORE = "as before"
 """In place of the sheet that a movie was listed in."""
@@ -59,8 +61,7 @@ class Project:
         self.models = Models(self.config, self.results / "models", self.movies.values(), headers)
         for folder, entry in self.movies.items():
             self.models.weights(entry.model)  # it must exist
-            if not self.is_demo:
-                self._protect_inputs(folder, entry)
+            self._protect_inputs(folder, entry)
         headers.save()
 
     def _entry(self, movie: dict[str, Any], header: dict[str, Any], marks: dict[str, str]) -> Entry:
@@ -68,7 +69,7 @@ class Project:
         return Entry(movie, header, sections, marks, section("measure", self.config, movie))
 
     def _demo(self) -> Entry:
-        made, mark = self.work / "demo" / "simulated", version("training.simulate.export")
+        made, mark = self.work / SIMULATED, version("training.simulate.export")
         files = {"path": str(made / "movie.tif"), "truth": str(made / "truth")}
         header = (
             UNKNOWN

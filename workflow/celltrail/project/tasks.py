@@ -21,7 +21,7 @@ from celltrail.project.fingerprint import hashed
 from celltrail.project.folders import Former
 from celltrail.project.jobs import DIGESTS, KEY
 from celltrail.project.movies import FILES
-from celltrail.project.project import DEMOS, POOLED, SUMMARY, Project
+from celltrail.project.project import DEMOS, POOLED, SIMULATED, SUMMARY, Project
 from celltrail.project.recipes import recipe
 from celltrail.project.record import Record
 from celltrail.project.settings import OUTPUTS, MovieFields
@@ -248,11 +248,7 @@ class Tasks:
         if name not in STORES and name != "demo":
             return Record(self.project.results / folder).key(name) != self.key(name, folder)
         work = self.project.work
-        store = (
-            work / "demo" / "simulated"
-            if name == "demo"
-            else store_path(work / folder, name, *part)
-        )
+        store = work / SIMULATED if name == "demo" else store_path(work / folder, name, *part)
         try:
             return (store / KEY).read_text() != self.key(name, folder)
         except OSError:

@@ -18,6 +18,7 @@ from celltrail.viewer.session import Session
 from celltrail.viewer.tree import Tree
 
 COLUMNS = 3
+CAPS = {"Left": "←", "Right": "→", "Escape": "Esc"}
 
 
 def text_label() -> QLabel:
@@ -79,7 +80,7 @@ class Panel(QWidget):
         for row, widget in enumerate((self.tree, self.question)):
             grid.addWidget(widget, row, 0, 1, COLUMNS)
         entries = [
-            (label, f"{label}  {key.replace('Escape', 'Esc')}", function)
+            (label, f"{label}  {CAPS.get(key, key)}", function)
             for key, (label, function) in keys.items()
         ]
         entries = [*((label, label, function) for label, function in others.items()), *entries]
