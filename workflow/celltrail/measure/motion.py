@@ -31,8 +31,8 @@ class Scenery:
 
     @classmethod
     def of(cls, lineage: Lineage) -> "Scenery":
-        """A jump is a step that all cells share, far beyond both their own steps and those they shared
-        just before and after."""
+        """A jump is a step that all cells share, three at least, far beyond both their own steps and
+        those they shared just before and after."""
         cells, before, spacing = lineage.cells, seen_before(lineage), np.array(lineage.spacing)
         seen = np.flatnonzero(lineage.usable)
         common = np.diff(lineage.drift[seen], axis=0)
@@ -54,7 +54,8 @@ class Scenery:
         sudden = common - spans * (np.nanmedian(around, -1) if len(common) > 2 else 0)
         least = 0.5 + np.median(spreads or [0]) * (1.5 + 6 / np.sqrt(counts.clip(1)))
         jumps, flow = np.zeros((2, *lineage.drift.shape))
-        jumps[seen[1:]] = sudden * (np.linalg.norm(sudden * spacing, axis=1) > least)[:, None]
+        jumped = (counts > 0) & (np.linalg.norm(sudden * spacing, axis=1) > least)
+        jumps[seen[1:]] = sudden * jumped[:, None]
         flow[seen[1:]] = common - jumps[seen[1:]]
         return cls(np.cumsum(jumps, 0), np.cumsum(flow, 0))
 

@@ -75,13 +75,27 @@ def scenes(raw: Iterable[np.ndarray]) -> list[np.ndarray]:
     return [image if scene is None else np.where(scene, image, np.nan) for image, scene in cleaned]
 
 
+def _shown(scene: np.ndarray, guess: float, side: int, spacing: Sequence[float]) -> np.ndarray:
+    slices = round(4 * guess / spacing[0]) + 2
+    return scene[
+        *map(slice, *busiest_part(scene, round(side / (LOOKS[scene.ndim] / guess)), slices))
+    ]
+
+
+def _typical(part: np.ndarray, stack: np.ndarray) -> float:
+    """The share of a stack that is stained, over that share in a part of it."""
+    whole, part = stack[:, ::3, ::3], part[:, ::3, ::3]
+    ground, top = np.nanpercentile(whole, [50, 99.9])
+    level = (ground + top) / 2
+    return float(min(1, np.mean(whole > level) / max(np.mean(part > level), 1e-9)))
+
+
 def view(
     scene: np.ndarray, guess: float, side: int, params: PreprocessParams, spacing: Sequence[float]
 ) -> Frames:
     """The busiest part of a frame, at most `side` of the network's pixels, for cells of that size."""
-    axes = scene.ndim
-    scale, slices = LOOKS[axes] / guess, round(4 * guess / spacing[0]) + 2
-    part = scene[*map(slice, *busiest_part(scene, round(side / scale), slices))]
+    axes, part = scene.ndim, _shown(scene, guess, side, spacing)
+    scale = LOOKS[axes] / guess
     resampled = resampled_shape(part.shape, scale, spacing)
     factor = max(1, int(1 / scale)) if axes == 2 else 1
     small = _shrunk(part, factor) if axes == 2 else part
@@ -106,7 +120,7 @@ class _Found(NamedTuple):
     cut: np.ndarray  # by the view's edge
     cover: np.ndarray  # share of the view
     contrast: np.ndarray
-    part: float  # the view's share of its frame
+    typical: float  # under 1, if the view is busier than its frame
 
 
 @dataclass
@@ -134,7 +148,9 @@ class Ruler:
             ((boxes[:, 0] == 0) | (boxes[:, 1] == shape[-2:])).any(1),
             cells["area"] / prod(shape),
             np.abs(cells["brightness"]),
-            min(prod(shape[-2:]) * (guess / self.looks) ** 2 / prod(frame.shape[-2:]), 1),
+            min(prod(shape) * (guess / self.looks) ** 2 / frame.size, 1) ** 0.5
+            if self.axes == 2
+            else _typical(_shown(frame, guess, side, self.spacing), frame),
         )
 
     def support(self, guesses: Sequence[float]) -> np.ndarray:
@@ -150,7 +166,7 @@ class Ruler:
             # One or two large shapes are as likely to be colonies. And the busiest part of a frame
             # flatters a fine scale, at which a cell's grain can pass for cells.
             witnesses = (fits * np.where(found.cut, 0.3, 1)).sum()
-            weight = witnesses / (witnesses + 8) * np.sqrt(found.part)
+            weight = witnesses / (witnesses + 8) * found.typical
             total += weight * _near(SIZES[:, None], found.size, 0.3) @ votes
         # A colony covers as much as its cells do, and they are the better answer.
         return total * (LOOKS[2] / SIZES) ** 0.4
