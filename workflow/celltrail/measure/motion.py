@@ -44,9 +44,10 @@ class Scenery:
         ):
             rows = cells.rows(t)
             rows = rows[(before[rows] >= 0) & (cells["frame"][before[rows]] == earlier)]
-            if len(rows) >= 3:
+            if len(rows):
                 steps = cells["centre"][rows] - cells["centre"][before[rows]]
                 common[i], counts[i] = np.median(steps, 0), len(rows)
+            if len(rows) >= 3:
                 spreads.append(np.median(np.linalg.norm((steps - common[i]) * spacing, axis=1)))
         spans = np.diff(seen)[:, None]
         padded = np.pad(common / spans, [(AROUND, AROUND), (0, 0)], constant_values=np.nan)
@@ -54,7 +55,7 @@ class Scenery:
         sudden = common - spans * (np.nanmedian(around, -1) if len(common) > 2 else 0)
         least = 0.5 + np.median(spreads or [0]) * (1.5 + 6 / np.sqrt(counts.clip(1)))
         jumps, flow = np.zeros((2, *lineage.drift.shape))
-        jumped = (counts > 0) & (np.linalg.norm(sudden * spacing, axis=1) > least)
+        jumped = (counts >= 3) & (np.linalg.norm(sudden * spacing, axis=1) > least)
         jumps[seen[1:]] = sudden * jumped[:, None]
         flow[seen[1:]] = common - jumps[seen[1:]]
         return cls(np.cumsum(jumps, 0), np.cumsum(flow, 0))
