@@ -162,3 +162,13 @@ def test_a_layer_is_previewed_cancelled_and_tracked(viewer, tmp_path):
     assert tracker.command.bar.value() > 0, tracker.status.text()
     found = np.stack([viewer.layers["masks"].data[t] for t in range(8)]) > 0
     assert (found == (movie.tracks > 0)).mean() > 0.9
+
+
+def test_a_typed_file_goes_on_and_is_kept_as_it_was(viewer, result):
+    cell = pd.read_csv(result / "cells.csv").iloc[0]
+    typed = f"Geprüft\naction;frame;y;x\ndeath;{cell.frame};{cell.y};{cell.x}\n".encode("utf-8-sig")
+    (result / "corrections.csv").write_bytes(typed)
+    dropped(viewer, result)
+    press(viewer, Qt.Key.Key_Return, Qt.Key.Key_Return)
+    assert actions(result)[0] == "death" and len(actions(result)) == 3
+    assert [file.read_bytes() for file in result.glob("kept/*/corrections.csv")] == [typed]

@@ -1,5 +1,6 @@
 """A result that is open for fixing. Each correction is saved before it is shown."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -61,11 +62,12 @@ class Session:
     def _saved(self) -> list[Correction]:
         return read_corrections(self.file, self.movie.signature) if self.file.exists() else []
 
+    def _digest(self) -> str:
+        return hashlib.sha256(self.file.read_bytes()).hexdigest()
+
     def _save(self, run: Run) -> None:
         # A file from elsewhere may hold notes, which writing it anew would lose.
-        if self.file.exists() and self.file.read_text("utf-8") != self.record.read("viewer").get(
-            "text"
-        ):
+        if self.file.exists() and self._digest() != self.record.read("viewer").get("saved"):
             text = self.file.read_bytes()
             self.record.keep([CORRECTIONS])
             self.file.write_bytes(text)
@@ -75,9 +77,7 @@ class Session:
             len(self.movie.shape),
             movie_label(self.name, self.movie.signature),
         )
-        self.record.write(
-            "viewer", self.record.read("viewer") | {"text": self.file.read_text("utf-8")}
-        )
+        self.record.write("viewer", self.record.read("viewer") | {"saved": self._digest()})
         self.run = run
 
     def apply(self, *lines: Correction) -> None:
