@@ -73,10 +73,7 @@ class Trails:
         self, lineage: Lineage, origin: Sequence[int], tracks: np.ndarray, zoom: float = 1
     ) -> None:
         self.cells, self.origin, self.zoom = lineage.cells, origin, zoom
-        self.family, self.shown = (
-            column[self.cells["track"] - 1]
-            for column in (lineage.tracks["number"][lineage.families()[0] - 1], tracks)
-        )
+        self.family, self.shown = lineage.root_numbers(), tracks[self.cells["track"] - 1]
 
     def _lines(
         self,

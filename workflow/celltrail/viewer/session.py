@@ -1,6 +1,5 @@
 """A result that is open for fixing. Each correction is saved before it is shown."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from celltrail.core.params import StageParams
 from celltrail.io.corrections import movie_label, read_corrections, write_corrections
 from celltrail.io.readers.labels import Labels
 from celltrail.pipeline.run import Run, store_path
+from celltrail.project.fingerprint import digest
 from celltrail.project.jobs import CORRECTIONS, open_movie
 from celltrail.project.project import Project
 from celltrail.project.recipes import LABELS, reopened
@@ -62,12 +62,9 @@ class Session:
     def _saved(self) -> list[Correction]:
         return read_corrections(self.file, self.movie.signature) if self.file.exists() else []
 
-    def _digest(self) -> str:
-        return hashlib.sha256(self.file.read_bytes()).hexdigest()
-
     def _save(self, run: Run) -> None:
         # A file from elsewhere may hold notes, which writing it anew would lose.
-        if self.file.exists() and self._digest() != self.record.read("viewer").get("saved"):
+        if self.file.exists() and digest(self.file) != self.record.read("viewer").get("saved"):
             text = self.file.read_bytes()
             self.record.keep([CORRECTIONS])
             self.file.write_bytes(text)
@@ -77,7 +74,7 @@ class Session:
             len(self.movie.shape),
             movie_label(self.name, self.movie.signature),
         )
-        self.record.write("viewer", self.record.read("viewer") | {"saved": self._digest()})
+        self.record.write("viewer", self.record.read("viewer") | {"saved": digest(self.file)})
         self.run = run
 
     def apply(self, *lines: Correction) -> None:
