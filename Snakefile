@@ -13,10 +13,11 @@ include: "workflow/rules/exports.smk"
 include: "workflow/rules/verdict.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/batch.smk"
 include: "workflow/rules/pooled.smk"
 
 
 rule all:
     default_target: True
     input:
-        project.targets(),
+        everything,

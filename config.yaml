@@ -42,6 +42,9 @@ outputs: [ctc, tables, ome_zarr, geff, trackmate, scores, report]
 # The kind of movie that is simulated if none is listed.
 demo: flat
 
+# Megapixels of small movies that share one job of Snakemake's; 0 shares none.
+batch: 200.0
+
 # Folder for results.
 results: results
 

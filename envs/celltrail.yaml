@@ -4,7 +4,7 @@ channels:
 dependencies:
   - python =3.11
   - pip
-  - pytorch >=2.6
+  - pytorch >=2.11
   - numpy >=2
   - scipy >=1.13
   - numba >=0.60
@@ -20,6 +20,11 @@ dependencies:
   - openpyxl
   - tqdm
   - annotated-types
+  - onnx >=1.17
+  - onnxruntime >=1.20
+  - platformdirs
+  - pydantic >=2.11
+  - pyyaml
   - pip:
       - opencv-python-headless>=4.10
       - geff>=1.3.1

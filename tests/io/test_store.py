@@ -8,6 +8,7 @@ from celltrail.core.lineage import Lineage
 from celltrail.core.links import no_links
 from celltrail.core.masks import Masks
 from celltrail.io import store
+from celltrail.io.arrays import Array
 from celltrail.io.paths import atomic
 
 
@@ -39,9 +40,26 @@ def test_zarr_alone_opens_a_store_s_named_arrays(tmp_path):
     store.write(tmp_path / "s", [lineage])
     group = zarr.open_group(tmp_path / "s", mode="r")
     assert group["cells.table.centre"][:].tolist() == [[60, 80]] * 3
-    assert group["tracks.fate"][:].tolist() == ["last_frame"]
+    assert group.attrs["texts"]["tracks.fate"] == [["last_frame"]]
     codecs = {
         codec["name"] for _, array in group.arrays() for codec in array.metadata.to_dict()["codecs"]
     }
-    assert codecs <= {"bytes", "transpose", "blosc", "vlen-utf8"}
+    assert codecs <= {"bytes", "transpose", "blosc"}
     np.testing.assert_equal(store.read_one(tmp_path / "s", Lineage).tracks, lineage.tracks)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_zarr_reads_any_part_of_an_array_as_we_do(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.integers(1, 20, 1 + seed % 4)
+    values = rng.integers(0, 100, shape).astype(
+        ["bool", "int8", "uint16", "int64", "float32"][seed % 5]
+    )
+    chunks = rng.integers(3, 12, len(shape)).tolist()
+    array = Array(tmp_path, values.dtype.name, [0, *values.shape[1:]], chunks)
+    for first in range(0, len(values), chunks[0]):
+        array.append(values[first : first + chunks[0]])
+    again = Array(tmp_path, **array.close())
+    part = tuple(slice(*sorted(rng.integers(0, side + 3, 2).tolist())) for side in shape)
+    assert np.array_equal(zarr.open_array(tmp_path, mode="r")[:], values)
+    assert np.array_equal(again[part], values[part]) and again[part].dtype == values.dtype

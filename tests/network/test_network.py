@@ -2,21 +2,26 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 import torch
-from running import ROOT, run
+from running import ROOT, run, simulation
 
 from celltrail.core import heads
 from celltrail.core.cells import EVIDENCE
 from celltrail.core.errors import InputError
 from celltrail.core.frames import HEAD_STEPS
 from celltrail.core.params import PRESETS, EmbedParams, NetworkParams
-from celltrail.network import predict
-from celltrail.network.device import cpu_has_bfloat16
+from celltrail.io.readers.movie import Movie
+from celltrail.io.readers.raw import RawArray
+from celltrail.network import integer, predict
+from celltrail.network.export import export
+from celltrail.network.floating import Floating
 from celltrail.network.hourglass import StackedHourglass
 from celltrail.network.loss import cosine_loss
 from celltrail.network.model import Model, shipped
-from celltrail.network.weights import build
+from celltrail.network.weights import arrays, build
+from celltrail.pipeline.run import Run
 
 IMAGES = np.random.default_rng(0).normal(0, 2, (3, 50, 70)).astype(np.int8)
 IMAGES[:, np.hypot(*(np.indices((50, 70)) - 25)) < 12] += 60
@@ -52,30 +57,72 @@ def test_a_clip_at_once_equals_frame_by_frame_and_the_state_matters():
     assert not torch.allclose(net(clip[2:], {})[1].embedding, stepwise[2], atol=1e-1)
 
 
-def foreground(network):
-    return network(0, IMAGES, BOXES, [{}] * 3, STILL)[0][0].foreground > 0
+def outputs(engine, images, jolt):
+    states = [{}]
+    for t, image in enumerate(images):
+        maps, states = engine(image[None], states, jolt * (t == len(images) - 1))
+    return maps
 
 
-@pytest.mark.parametrize("private_calls", [True, False])
-def test_bfloat16_agrees_with_float32_on_any_cpu(monkeypatch, private_calls):
-    """Where the hardware lacks it, torch emulates it."""
-    if not private_calls:
-        monkeypatch.setattr(torch.ops, "mkldnn", object())
-    found = []
-    for dtype in (torch.float32, torch.bfloat16):
-        monkeypatch.setattr(
-            "celltrail.network.device.cpu_has_bfloat16", lambda d=dtype: d == torch.bfloat16
-        )
-        network = predict.Predictor(Model.load("general"), EmbedParams(device="cpu"))
-        assert network.dtype == dtype
-        found.append(foreground(network))
-    assert found[0].sum() > 300 and (found[0] != found[1]).sum() <= 5
+@pytest.mark.parametrize("jolt", [(0, 0), (32, -32), (500, 0)])
+def test_int8_agrees_with_torch_over_several_frames(jolt):
+    """On a movie that took no part in setting the ranges."""
+    images = Run(Movie(RawArray.of(simulation().recorded()), "movie"), diameter=26).frames().images
+    model, jolt = Model.load("general"), np.array(jolt)
+    ours, theirs = (
+        outputs(engine, images, jolt) for engine in (integer.Integer(model), Floating(model, "cpu"))
+    )
+    a, b = ours.foreground > 0, theirs.foreground > 0
+    assert b.sum() > 1000 and (a & b).sum() > 0.98 * (a | b).sum()
+    inside = b[:, ::2, ::2]
+    assert np.abs(ours.heads[inside] - theirs.heads[inside].astype(int)).mean() < 1.5
+    e, f = (maps.embedding[inside].astype(float) for maps in (ours, theirs))
+    assert np.mean((e * f).sum(1) / np.linalg.norm(e, axis=1) / np.linalg.norm(f, axis=1)) > 0.98
 
 
-def test_the_cpu_s_precision_is_known_without_torch_s_private_call(monkeypatch):
-    known = cpu_has_bfloat16()
-    monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported", raising=False)
-    assert cpu_has_bfloat16() == known
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        {"stride": 1, "first_gru": 0, "gate_kernel": 3},
+        {"stride": 2, "dimensions": 3, "norm": False, "least_update": 0.0},
+        {"previous_frame": False, "first_gru": 2, "slices": (3.0,)},
+    ],
+)
+def test_a_user_s_architecture_is_exported(sizes):
+    sizes = NetworkParams(filters=(10, 12), **sizes)
+    model = Model(sizes, {}, arrays(build(Model(sizes, {}, {}))))
+    images = np.repeat(IMAGES[:, None, :48, :64], 1 + 2 * len(sizes.slices), 1)
+    ours, theirs = (
+        outputs(engine, images, STILL).heads.astype(int)
+        for engine in (integer.Integer(model), Floating(model, "cpu"))
+    )
+    assert np.abs(ours - theirs).mean() < 0.15 * theirs.std() + 0.3
+
+
+@pytest.mark.parametrize("name", shipped())
+def test_a_shipped_graph_is_the_export_of_its_model(name):
+    """Otherwise run models/export.py. Another CPU may round a bias the other way."""
+    model = Model.load(name)
+    graphs = export(model), (ROOT / "models" / f"{name}.{integer.file_name(model)}").read_bytes()
+    new, old = (onnx.load_from_string(graph).graph for graph in graphs)
+    assert new.node == old.node
+    pairs = list(zip(new.initializer, old.initializer, strict=True))
+    close = [np.allclose(*map(onnx.numpy_helper.to_array, pair), atol=1) for pair in pairs]
+    assert np.mean(close) > 0.95
+
+
+def test_torch_is_loaded_only_to_export_a_user_s_model_once_and_nothing_is_reported(
+    tmp_path, monkeypatch
+):
+    """ONNX Runtime would keep an identifier for its telemetry in the user's cache."""
+    Model.load("general").widened(0.5).save(tmp_path / "mine")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("HOME", str(tmp_path / "cache"))
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    code = "import sys, celltrail; celltrail.track([[range(9)] * 9], model=sys.argv[1], embed={'device': 'cpu'}); print('torch' in sys.modules)"
+    loaded = [run([sys.executable, "-c", code, m], tmp_path) for m in ("general", "mine", "mine")]
+    assert [said.split()[-1] for said in loaded] == ["False", "True", "False"]
+    assert [f.suffix for f in (tmp_path / "cache").rglob("*") if f.is_file()] == [".onnx"]
 
 
 def test_a_network_without_heads_has_seen_no_mitosis():
@@ -87,16 +134,17 @@ def test_a_network_without_heads_has_seen_no_mitosis():
 
 def test_the_batch_halves_when_memory_runs_out(monkeypatch):
     network = predict.Predictor(Model.load("general"), EmbedParams(device="cpu"))
+    network.engine = Floating(Model.load("general"), "cpu")
     alone, states = network(0, IMAGES, BOXES, [{}] * 3, STILL)
     alone, _ = network(1, IMAGES, BOXES, states, STILL)
-    step, network.batch = network.step, 4
+    step, network.batch = network.engine.step, 4
 
     def small_memory(batch, state):
         if len(batch) > 2:
             raise torch.OutOfMemoryError
         return step(batch, state)
 
-    monkeypatch.setattr(network, "step", small_memory)
+    monkeypatch.setattr(network.engine, "step", small_memory)
     fields, _ = network(1, IMAGES, BOXES, states, STILL)
     assert network.batch == 2
     for a, b in zip(fields, alone, strict=True):
@@ -115,12 +163,6 @@ def test_a_gpu_with_graphs_agrees_with_the_cpu():
             fields, states = network(t, np.roll(IMAGES, 3 * t, 2), BOXES, states, STILL)
         found.append(fields[2].foreground > 0)
     assert (found[0] != found[1]).sum() <= 5
-
-
-def test_the_network_needs_only_torch_and_numpy():
-    others = ["zarr", "cv2", "numba", "scipy", "pandas", "safetensors", "tifffile", "snakemake"]
-    code = f"import sys, celltrail.stages.embed, celltrail.network.fit; print([m for m in {others} if m in sys.modules])"
-    assert run([sys.executable, "-c", code], ROOT).strip() == "[]"
 
 
 def test_a_model_file_carries_everything(tmp_path):

@@ -161,7 +161,7 @@ def track(
         else []
     )
 
-    model = model or Model.load(default_model(len(opened.shape)))
+    networked, model = bool(model), model or Model.load(default_model(len(opened.shape)))
     run = Run(
         opened,
         params,
@@ -171,6 +171,7 @@ def track(
         settings.get("border", 0),
         corrections,
         threads or min(os.cpu_count() or 1, 8),
+        networked=networked,
     )
     result = run.lineage()
     for problem in result.problems:

@@ -1,9 +1,7 @@
 rule cluster:
     """Step 7: mean shift on each tile."""
     input:
-        due("cluster"),
-        frames=rules.preprocess.output.frames,
-        fields=rules.embed.output.fields,
+        needs("cluster"),
     output:
         found=directory(store_path(WORK, "cluster", "{region}", "{block}")),
     log:
@@ -17,4 +15,4 @@ rule cluster:
     params:
         task=task("cluster"),
     script:
-        "../scripts/stage.py"
+        "../scripts/job.py"

@@ -3,6 +3,9 @@
 import os
 import re
 import sys
+import time
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from snakemake.utils import min_version
@@ -16,10 +19,11 @@ from celltrail.core.errors import InputError
 from celltrail.pipeline.run import store_path
 from celltrail.project import lock
 from celltrail.project.closing import closing_lines
-from celltrail.project.jobs import ALLOCATOR, BY_COMMAND, say
+from celltrail.project.graph import Graph, Job
+from celltrail.project.jobs import BY_COMMAND, say
 from celltrail.project.opening import make_way
-from celltrail.project.project import SIMULATED, Project
-from celltrail.project.tasks import Tasks
+from celltrail.project.project import POOLED, SIMULATED, Project
+from celltrail.project.tasks import STORES, Tasks
 
 
 configfile: "config.yaml" if Path("config.yaml").exists() else ROOT / "config.yaml"
@@ -40,14 +44,19 @@ def one_of(names):
 
 project = plainly(Project, config)
 tasks = Tasks(project)
-if workflow.is_main_process:
-    tasks.wind_up()
+graph = Graph(tasks)
 
-os.environ.update(ALLOCATOR)
+# Newer than every output. It is how Snakemake, which compares dates, is told to run a job.
+NOW = project.work / ".now"
+if workflow.is_main_process:
+    with suppress(OSError):
+        NOW.write_text(str(time.time_ns()))  # Snakemake also compares a small file's content
+
 ENV = "../../envs/celltrail.yaml"
 RESULT = project.results / "{movie}"
 WORK = project.work / "{movie}"
 LOGS = WORK / "logs"
+BATCH = project.work / ".batches" / "{batch}.done"
 
 
 wildcard_constraints:
@@ -55,6 +64,7 @@ wildcard_constraints:
     model=r"[\w.+-]+",
     region=r"\d+",
     block=r"\d+",
+    batch=r"\d+",
 
 
 report: "../report/workflow.rst"
@@ -62,9 +72,11 @@ report: "../report/workflow.rst"
 
 def start(log=None, others=workflow._onstart):
     plainly(lock.acquire, project.results)
-    for remark in make_way(
-        tasks, (path for job in workflow.dag.needrun_jobs() for path in job.output)
-    ):
+    jobs = list(workflow.dag.needrun_jobs())
+    outputs = [path for job in jobs for path in job.output]
+    for number in filter(None, (job.wildcards_dict.get("batch") for job in jobs)):
+        outputs += map(graph.output, batch_due(int(number)))
+    for remark in make_way(tasks, outputs):
         say(remark)
     others(log)
 
@@ -82,63 +94,74 @@ def movie(wildcards):
     return project.movies[wildcards.movie]
 
 
+def job_of(name, wildcards):
+    part = tuple(int(wildcards[key]) for key in ("region", "block") if wildcards.get(key))
+    return Job(name.format(**wildcards), wildcards.get("movie", wildcards.get("model", "")), part)
+
+
 def task(name):
     """A job's settings. Snakemake does not compare a parameter that may derive from `input`."""
-    return lambda wildcards, input: tasks.of(name.format(**wildcards), wildcards.get("movie", ""))
-
-
-def due(name):
-    """An input that is newer than a job's outputs if they are stale, and only then."""
-
-    def clock(wildcards):
-        part = [wildcards[key] for key in ("region", "block") if wildcards.get(key)]
-        stale = tasks.is_stale(name.format(**wildcards), wildcards.get("movie", ""), *part)
-        return str(tasks.now) if stale else ancient(str(tasks.now))
-
-    return clock
-
-
-def trained(name):
-    """A model's file, if this workflow makes it."""
-    return [project.models.weights(name)] if name in project.models.trained else []
+    return lambda wildcards, input: graph.task(job_of(name, wildcards))
 
 
 def spec(wildcards):
     return project.models.trained[wildcards.model]
 
 
-def trained_model(wildcards):
-    return trained(movie(wildcards).model)
+@cache
+def batch_due(number):
+    return graph.due(graph.batch(number))
 
 
-def prerequisites(wildcards):
-    """The demo's movie must be made first; a movie that cannot be read fails first."""
-    if project.is_demo:
-        return rules.demo.output
-    return rules.check.output if "fault" in movie(wildcards).header else []
+@cache
+def batch_numbers():
+    """By movie. Options that name rules, and reports and drawings of the graph, need each movie's own jobs."""
+    asked = workflow.dag_settings
+    if (
+        asked.forceall
+        or asked.forcerun
+        or asked.until
+        or asked.omit_from
+        or not workflow.execution_settings
+    ):
+        return {}
+    return {folder: i for i, folders in enumerate(graph.batches) for folder in folders}
 
 
-def stores(stage, wildcards, block=None):
-    """A stage's outputs for one movie, block after block; or for one block."""
-    entry = movie(wildcards)
-    blocks = range(len(entry.blocks)) if block is None else [block]
-    patterns = getattr(rules, stage).output
-    paths = expand(patterns, movie=wildcards.movie, block=blocks, region=range(entry.regions))
-    return list(dict.fromkeys(paths))
+def files(jobs, is_wanted=lambda number: True):
+    """The outputs of jobs for many movies. A batch's stands for those of its movies."""
+    numbers = batch_numbers()
+    own = [str(graph.output(job)) for job in jobs if job.folder not in numbers]
+    batches = sorted({numbers[job.folder] for job in jobs if job.folder in numbers})
+    return own + [str(BATCH).replace("{batch}", str(i)) for i in filter(is_wanted, batches)]
 
 
-def networked(stage):
-    """A stage's outputs, for a job's block or for all. Masks that came with no movie need no network."""
-
-    def paths(wildcards):
-        drawn = movie(wildcards).fields.get("drawn")
-        return [] if drawn else stores(stage, wildcards, wildcards.get("block"))
-
-    return paths
+def everything(wildcards):
+    return files(graph.wanted(), batch_due) + project.models.curves()
 
 
-def for_compared(pattern):
-    return [str(pattern).replace("{movie}", folder) for folder in project.compared]
+def clock(stale):
+    return str(NOW) if stale else ancient(str(NOW))
+
+
+def needs(name):
+    """A job's inputs, as project/graph.py has them; and one that is newer than its outputs if they
+    are stale. A store that is not there is not stale: it is made only if something needs it."""
+
+    def inputs(wildcards):
+        job = job_of(name, wildcards)
+        stale = not graph.is_fresh(job) and (name not in STORES or graph.output(job).exists())
+        before = graph.needs(job)
+        paths = files(before) if name in POOLED else [str(graph.output(each)) for each in before]
+        return [clock(stale), *dict.fromkeys(paths)]
+
+    return inputs
+
+
+def batch_needs(wildcards):
+    number, models = int(wildcards.batch), project.models
+    names = {project.movies[folder].model for folder in graph.batches[number]}
+    return [clock(batch_due(number)), *map(models.weights, sorted(names & set(models.trained)))]
 
 
 def memory(base, per_megapixel=0, per_movie_megapixel=0):
@@ -163,3 +186,8 @@ def doubling(first):
 
 def gpus(device):
     return 1 if device == "cuda" else None
+
+
+def max_gpus(folders):
+    devices = {project.movies[folder].sections["embed"]["device"] for folder in folders}
+    return gpus("cuda" if "cuda" in devices else "cpu")

@@ -1,7 +1,7 @@
 rule demo:
     """Simulate the movie that is tracked when the config lists none."""
     input:
-        due("demo"),
+        needs("demo"),
     output:
         folder=directory(project.work / SIMULATED),
     log:
@@ -15,4 +15,4 @@ rule demo:
     params:
         task=task("demo"),
     script:
-        "../scripts/demo.py"
+        "../scripts/job.py"

@@ -1,10 +1,7 @@
 rule embed:
     """Step 5: the network, over one region and time block."""
     input:
-        due("embed"),
-        trained_model,
-        frames=rules.preprocess.output.frames,
-        plan=rules.tile.output.plan,
+        needs("embed"),
     output:
         fields=directory(store_path(WORK, "embed", "{region}", "{block}")),
     log:
@@ -19,4 +16,4 @@ rule embed:
     params:
         task=task("embed"),
     script:
-        "../scripts/stage.py"
+        "../scripts/job.py"

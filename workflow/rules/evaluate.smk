@@ -1,14 +1,11 @@
 rule evaluate:
     """Score against the truth."""
     input:
-        due("scores"),
-        prerequisites,
-        frames=rules.preprocess.output.frames,
-        lineage=rules.lineage.output.lineage,
+        needs("scores"),
     output:
         scores=RESULT / "scores.json",
     log:
-        LOGS / "evaluate.log",
+        LOGS / "scores.log",
     conda:
         ENV
     threads: 1
@@ -18,18 +15,13 @@ rule evaluate:
     params:
         task=task("scores"),
     script:
-        "../scripts/evaluate.py"
+        "../scripts/job.py"
 
 
 rule tune:
     """Search the parameters after embed, and write the best as a config file."""
     input:
-        due("tune"),
-        prerequisites,
-        trained_model,
-        frames=rules.preprocess.output.frames,
-        plan=rules.tile.output.plan,
-        fields=networked("embed"),
+        needs("tune"),
     output:
         config=RESULT / "tuned.yaml",
     log:
@@ -43,14 +35,13 @@ rule tune:
     params:
         task=task("tune"),
     script:
-        "../scripts/tune.py"
+        "../scripts/job.py"
 
 
 rule drafts:
     """Draft masks of the frames most worth labelling. Only their list is an output, so edits survive."""
     input:
-        due("drafts"),
-        lineage=rules.lineage.output.lineage,
+        needs("drafts"),
     output:
         listing=RESULT / "drafts" / "frames.txt",
     log:
@@ -64,4 +55,4 @@ rule drafts:
     params:
         task=task("drafts"),
     script:
-        "../scripts/drafts.py"
+        "../scripts/job.py"

@@ -1,8 +1,7 @@
 rule ctc:
     """The challenge's format."""
     input:
-        due("ctc"),
-        lineage=rules.lineage.output.lineage,
+        needs("ctc"),
     output:
         folder=directory(RESULT / "ctc"),
     log:
@@ -16,14 +15,13 @@ rule ctc:
     params:
         task=task("ctc"),
     script:
-        "../scripts/ctc.py"
+        "../scripts/job.py"
 
 
 rule tables:
     """A row for each cell, and for each track."""
     input:
-        due("tables"),
-        measured=rules.measure.output.measured,
+        needs("tables"),
     output:
         cells=RESULT / "cells.csv",
         tracks=report(
@@ -44,14 +42,13 @@ rule tables:
     params:
         task=task("tables"),
     script:
-        "../scripts/tables.py"
+        "../scripts/job.py"
 
 
 rule ome_zarr:
     """The image and its labels."""
     input:
-        due("ome_zarr"),
-        lineage=rules.lineage.output.lineage,
+        needs("ome_zarr"),
     output:
         store=directory(RESULT / "movie.ome.zarr"),
     log:
@@ -65,14 +62,13 @@ rule ome_zarr:
     params:
         task=task("ome_zarr"),
     script:
-        "../scripts/ome_zarr.py"
+        "../scripts/job.py"
 
 
 rule geff:
     """The lineage as a graph."""
     input:
-        due("geff"),
-        lineage=rules.lineage.output.lineage,
+        needs("geff"),
     output:
         store=directory(RESULT / "tracks.geff"),
     log:
@@ -86,14 +82,13 @@ rule geff:
     params:
         task=task("geff"),
     script:
-        "../scripts/geff.py"
+        "../scripts/job.py"
 
 
 rule trackmate:
     """For Fiji."""
     input:
-        due("trackmate"),
-        lineage=rules.lineage.output.lineage,
+        needs("trackmate"),
     output:
         xml=RESULT / "trackmate.xml",
     log:
@@ -107,4 +102,4 @@ rule trackmate:
     params:
         task=task("trackmate"),
     script:
-        "../scripts/trackmate.py"
+        "../scripts/job.py"

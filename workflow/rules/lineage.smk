@@ -1,10 +1,7 @@
 rule lineage:
     """Steps 10 to 13, with the user's corrections."""
     input:
-        due("lineage"),
-        trained_model,
-        frames=rules.preprocess.output.frames,
-        candidates=rules.propagate.output.candidates,
+        needs("lineage"),
     output:
         lineage=directory(store_path(WORK, "lineage")),
     log:
@@ -18,4 +15,4 @@ rule lineage:
     params:
         task=task("lineage"),
     script:
-        "../scripts/stage.py"
+        "../scripts/job.py"

@@ -1,8 +1,7 @@
 rule measure:
     """Shapes, intensities and motion."""
     input:
-        due("measure"),
-        lineage=rules.lineage.output.lineage,
+        needs("measure"),
     output:
         measured=directory(store_path(WORK, "measure")),
     log:
@@ -16,4 +15,4 @@ rule measure:
     params:
         task=task("measure"),
     script:
-        "../scripts/measure.py"
+        "../scripts/job.py"

@@ -1,10 +1,7 @@
 rule merge:
     """Step 8: join the tiles of one time block."""
     input:
-        due("merge"),
-        frames=rules.preprocess.output.frames,
-        plan=rules.tile.output.plan,
-        regions=networked("cluster"),
+        needs("merge"),
     output:
         found=directory(store_path(WORK, "merge", "{block}")),
     log:
@@ -18,4 +15,4 @@ rule merge:
     params:
         task=task("merge"),
     script:
-        "../scripts/stage.py"
+        "../scripts/job.py"

@@ -1,9 +1,7 @@
 rule pool:
     """All movies' tracks, a row for each movie, and the differences between groups."""
     input:
-        due("pool"),
-        for_compared(rules.tables.output.tracks),
-        for_compared(rules.summary.output.summary),
+        needs("pool"),
     output:
         [
             report(path, caption="../report/tracks.rst", category="All movies")
@@ -21,15 +19,13 @@ rule pool:
     params:
         task=task("pool"),
     script:
-        "../scripts/pool.py"
+        "../scripts/job.py"
 
 
 rule pooled_cells:
     """All movies' cells."""
     input:
-        due("pooled_cells"),
-        for_compared(rules.tables.output.cells),
-        for_compared(rules.summary.output.summary),
+        needs("pooled_cells"),
     output:
         project.pooled["pooled_cells"],
     log:
@@ -44,14 +40,13 @@ rule pooled_cells:
     params:
         task=task("pooled_cells"),
     script:
-        "../scripts/pooled_cells.py"
+        "../scripts/job.py"
 
 
 rule overview:
     """All movies side by side, by group."""
     input:
-        due("overview"),
-        for_compared(rules.report.output.page),
+        needs("overview"),
     output:
         report(
             project.pooled["overview"][0], caption="../report/overview.rst", category="All movies"
@@ -68,15 +63,13 @@ rule overview:
     params:
         task=task("overview"),
     script:
-        "../scripts/overview.py"
+        "../scripts/job.py"
 
 
 rule group_figures:
     """The overview's plots as files."""
     input:
-        due("group_figures"),
-        for_compared(rules.figures.output.folder),
-        for_compared(rules.summary.output.summary),
+        needs("group_figures"),
     output:
         directory(project.pooled["group_figures"][0]),
     log:
@@ -91,4 +84,4 @@ rule group_figures:
     params:
         task=task("group_figures"),
     script:
-        "../scripts/group_figures.py"
+        "../scripts/job.py"

@@ -14,17 +14,15 @@ rule check:
         mem_mb=200,
         runtime=5,
     params:
-        task=lambda wildcards: movie(wildcards).header,
+        task=task("check"),
     script:
-        "../scripts/check.py"
+        "../scripts/job.py"
 
 
 rule preprocess:
     """Steps 2 to 4: read, normalise, denoise and resample."""
     input:
-        due("preprocess"),
-        prerequisites,
-        trained_model,
+        needs("preprocess"),
     output:
         frames=directory(store_path(WORK, "preprocess")),
     log:
@@ -38,4 +36,4 @@ rule preprocess:
     params:
         task=task("preprocess"),
     script:
-        "../scripts/stage.py"
+        "../scripts/job.py"

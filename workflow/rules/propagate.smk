@@ -1,10 +1,7 @@
 rule propagate:
     """Step 9: link through time."""
     input:
-        due("propagate"),
-        frames=rules.preprocess.output.frames,
-        plan=rules.tile.output.plan,
-        blocks=lambda wildcards: stores("merge", wildcards),
+        needs("propagate"),
     output:
         candidates=directory(store_path(WORK, "propagate")),
     log:
@@ -18,4 +15,4 @@ rule propagate:
     params:
         task=task("propagate"),
     script:
-        "../scripts/stage.py"
+        "../scripts/job.py"

@@ -1,11 +1,7 @@
 rule report:
     """The movie, its lineages, a verdict, and the review queue."""
     input:
-        due("report"),
-        frames=rules.preprocess.output.frames,
-        lineage=rules.lineage.output.lineage,
-        measured=rules.measure.output.measured,
-        summary=rules.summary.output.summary,
+        needs("report"),
     output:
         page=report(
             RESULT / "report.html",
@@ -24,15 +20,13 @@ rule report:
     params:
         task=task("report"),
     script:
-        "../scripts/report.py"
+        "../scripts/job.py"
 
 
 rule figures:
     """The report's plots and trees as SVG, and a video."""
     input:
-        due("figures"),
-        lineage=rules.lineage.output.lineage,
-        measured=rules.measure.output.measured,
+        needs("figures"),
     output:
         folder=directory(RESULT / "figures"),
     log:
@@ -46,15 +40,13 @@ rule figures:
     params:
         task=task("figures"),
     script:
-        "../scripts/figures.py"
+        "../scripts/job.py"
 
 
 rule picture:
     """One stage's output for the middle frame; made only on request."""
     input:
-        due("picture-{stage}"),
-        frames=rules.preprocess.output.frames,
-        stores=lambda wildcards: stores(wildcards.stage, wildcards),
+        needs("picture-{stage}"),
     output:
         picture=RESULT / "stages" / "{stage}.png",
     log:
@@ -68,4 +60,4 @@ rule picture:
     params:
         task=task("picture-{stage}"),
     script:
-        "../scripts/picture.py"
+        "../scripts/job.py"

@@ -1,8 +1,7 @@
 rule tile:
     """Step 4: plan the time blocks, and the tiles of each region."""
     input:
-        due("tile"),
-        frames=rules.preprocess.output.frames,
+        needs("tile"),
     output:
         plan=directory(store_path(WORK, "tile")),
     log:
@@ -17,4 +16,4 @@ rule tile:
     params:
         task=task("tile"),
     script:
-        "../scripts/stage.py"
+        "../scripts/job.py"

@@ -2,9 +2,7 @@ rule train:
     """Steps 1 and 6: a model from the user's labels. The job puts it in place itself, since
     Snakemake would delete the former one first."""
     input:
-        tasks.now,
-        start=lambda wildcards: trained(spec(wildcards)["train"]["start"]),
-        demo=rules.demo.output if project.is_demo else [],
+        needs("train"),
     output:
         done=temp(touch(project.work / "models" / "{model}" / "trained")),
     log:
@@ -18,9 +16,9 @@ rule train:
         runtime=lambda wildcards, attempt: attempt * project.models.minutes(wildcards.model),
         gpu=lambda wildcards: gpus(spec(wildcards)["train"]["device"]),
     params:
-        task=spec,
+        task=task("train"),
     script:
-        "../scripts/train.py"
+        "../scripts/job.py"
 
 
 rule model:

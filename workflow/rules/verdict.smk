@@ -1,9 +1,7 @@
 rule second_look:
     """Outline a few parts again in another way, to see whether they come out the same."""
     input:
-        due("second_look"),
-        trained_model,
-        frames=rules.preprocess.output.frames,
+        needs("second_look"),
     output:
         look=directory(store_path(WORK, "second_look")),
     log:
@@ -17,17 +15,13 @@ rule second_look:
     params:
         task=task("second_look"),
     script:
-        "../scripts/second_look.py"
+        "../scripts/job.py"
 
 
 rule summary:
     """The verdict, its reasons, and what was assumed."""
     input:
-        due("summary"),
-        trained_model,
-        frames=rules.preprocess.output.frames,
-        look=rules.second_look.output.look,
-        lineage=rules.lineage.output.lineage,
+        needs("summary"),
     output:
         summary=RESULT / "summary.json",
     log:
@@ -41,4 +35,4 @@ rule summary:
     params:
         task=task("summary"),
     script:
-        "../scripts/summary.py"
+        "../scripts/job.py"

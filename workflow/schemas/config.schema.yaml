@@ -9,6 +9,7 @@ properties:
     description: What to write. On request, also figures and pooled_cells.
     type: array
   demo: {default: flat, description: The kind of movie that is simulated if none is listed., type: string}
+  batch: {default: 200.0, description: Megapixels of small movies that share one job of Snakemake's; 0 shares none., type: number}
   results: {default: results, description: Folder for results., type: string}
   work: {default: work, description: Folder for intermediates; safe to delete., type: string}
   preprocess:

@@ -7,26 +7,12 @@ import logging
 import os
 import sys
 from threading import Event
-from typing import Any
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
-EFFORT = {
-    "train": 200,
-    "tune": 100,
-    "embed": 8,
-    "preprocess": 3,
-    "report": 3,
-    "tables": 2,
-    "ome_zarr": 2,
-    "all": 0,
-}
-"""Roughly how long a rule's job takes, beside 1 for the others."""
-
 stopped = Event()
 """Set by the command on Ctrl-C: the jobs that then end have not failed."""
-LAYOUT = "{percentage:3.0f}% |{bar:24}| {elapsed} so far, {remaining} left  {desc}"
 
 
 class LogHandler(LogHandlerBase):
@@ -36,42 +22,31 @@ class LogHandler(LogHandlerBase):
     writes_to_file = has_formatter = needs_rulegraph = False
 
     def __post_init__(self) -> None:
-        self.bar: Any = None
+        from celltrail.project.progress import Progress
+
+        self.progress = Progress()
         self.rules: dict[int, str] = {}
-        self.failed: dict[str, str] = {}  # by the job's logs, which a retry shares
         self.logs: dict[int, str] = {}
         self.any_failed = False
 
     def emit(self, record: logging.LogRecord) -> None:
         fields = vars(record)
         event, logs = fields.get("event"), ", ".join(map(os.path.abspath, fields.get("log") or []))
-        if event == LogEvent.RUN_INFO and "stats" in fields and self.bar is None:
-            from tqdm import tqdm
-
-            jobs = (
-                EFFORT.get(rule, 1) * n for rule, n in fields["stats"].items() if rule != "total"
-            )
-            self.bar = tqdm(
-                total=max(sum(jobs), 1),
-                bar_format=LAYOUT,
-                smoothing=0,
-                leave=False,
-                disable=False if os.environ.get("CELLTRAIL_PROGRESS") else None,
-            )
+        if event == LogEvent.RUN_INFO and "stats" in fields:
+            self.progress.expect({r: n for r, n in fields["stats"].items() if r != "total"})
         elif event == LogEvent.JOB_INFO:
             self.rules[fields["jobid"]], self.logs[fields["jobid"]] = fields["rule_name"], logs
-            if self.bar is not None:
-                movie = list(fields["wildcards"].values())[:1]
-                self.bar.set_description_str(" ".join([fields["rule_name"], *movie]))
+            self.progress.begin(fields["rule_name"], next(iter(fields["wildcards"].values()), ""))
         elif event == LogEvent.JOB_FINISHED:
-            self.failed.pop(self.logs.get(fields["job_id"], "none"), None)
-            if self.bar is not None:
-                self.bar.update(EFFORT.get(self.rules.get(fields["job_id"], ""), 1))
+            self.progress.failed.pop(
+                self.logs.get(fields["job_id"], "none"), None
+            )  # it was a retry
+            self.progress.end(self.rules.get(fields["job_id"], ""))
         elif event in (LogEvent.JOB_ERROR, LogEvent.GROUP_ERROR):
             self.any_failed = True
             for job in fields.get("job_error_info") or [fields]:
                 logs = ", ".join(map(os.path.abspath, job.get("log") or []))
-                self.failed[logs] = f"{job.get('rule_name') or job.get('name', 'a job')} ({logs})"
+                self.progress.failed[logs] = job.get("rule_name") or job.get("name", "a job")
         elif (
             record.levelno >= logging.ERROR
             and not (self.any_failed or stopped.is_set())
@@ -80,9 +55,7 @@ class LogHandler(LogHandlerBase):
             print(self.format(record), file=sys.stderr)
 
     def close(self) -> None:
-        if self.bar is not None:
-            self.bar.close()
-        if self.failed and not stopped.is_set():
-            print(f"celltrail: failed: {'; '.join(self.failed.values())}", file=sys.stderr)
-            self.failed.clear()
+        if stopped.is_set():
+            self.progress.failed.clear()
+        self.progress.close()
         super().close()

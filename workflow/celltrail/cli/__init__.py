@@ -1,122 +1,24 @@
-"""The `celltrail` command. It writes a config, and drives the same Snakefile as `snakemake` does."""
+"""The `celltrail` command."""
 
-import os
+import gc
 import sys
-from argparse import Namespace
-from importlib.util import find_spec
-from pathlib import Path
 
-from celltrail.cli import options
-from celltrail.cli.arguments import MOVIE_OPTIONS, parser
-from celltrail.cli.launch import launch
-from celltrail.core.errors import InputError
-from celltrail.project.closing import closing_lines, fresh_report
-from celltrail.project.folders import work_folder
-from celltrail.project.project import Project
-from celltrail.project.recipes import reopened
-from celltrail.project.tasks import AIDS, Tasks
-
-
-def _summarise(project: Project) -> None:
-    tasks = Tasks(project)
-    lines = list(closing_lines(tasks))
-    if "report" in project.config["outputs"] and (report := fresh_report(tasks)):
-        print(*lines, f"Report: {report}", sep="\n")
-    elif lines:
-        only = next(iter(project.movies)) if len(project.movies) == 1 else ""
-        print(*lines, f"Results: {project.results / only}", sep="\n")
-
-
-def _run_here(arguments: Namespace) -> bool:
-    """By this folder's config.yaml."""
-    if not Path("config.yaml").exists():
-        raise InputError(
-            "Give a movie to track or `--masks` to link, or run `celltrail init` to make a config.yaml here."
-        )
-    given = (getattr(arguments, key) for key in ("out", *MOVIE_OPTIONS))
-    if options.parameters(arguments) or any(given):
-        raise InputError(
-            "With no MOVIE, all settings come from config.yaml. Make the change there."
-        )
-    project = Project(options.read_config(Path("config.yaml")))
-    succeeded = launch(project.results, Path(), None, [], arguments.cores, arguments.profile)
-    _summarise(project)
-    return succeeded
-
-
-def _run(arguments: Namespace) -> bool:
-    """By the arguments, in the results' own work folder."""
-    command, results = arguments.command, arguments.out or Path("results")
-    config = options.parameters(arguments) | {"movies": options.movies(arguments)}
-    config |= {"results": "..", "work": "."}
-    # The Snakefile checks all this again; but by then a folder has been made and written in.
-    project = Project(config, results, work_folder(results))
-    targets = []
-    if command == "train":
-        model = options.model(arguments, [m.fields["name"] for m in project.movies.values()])
-        project.models.add(model, adopt=False)
-        if not project.models.is_stale(model["name"]):
-            weights = project.models.weights(model["name"])
-            print(f"{weights} has learned these labels with these settings already.")
-            return True
-        config["models"], targets = [model], [project.models.weights(model["name"])]
-    elif command in AIDS:
-        targets = [results / folder / AIDS[command][0][0] for folder in project.movies]
-
-    succeeded = launch(
-        results,
-        project.work,
-        config,
-        [Path("..", target.relative_to(results)) for target in targets],
-        arguments.cores,
-        arguments.profile,
-    )
-    if not targets:
-        _summarise(project)
-    elif succeeded:
-        for target in targets:
-            print(f"Wrote {os.path.normpath(target.parent if command == 'drafts' else target)}")
-    return succeeded
-
-
-def _update(arguments: Namespace) -> bool:
-    config, results, work = reopened(arguments.result, arguments.train)
-    project = Project(config, results, work)
-    folder = work / arguments.result.resolve().name / "update"
-    config |= {"results": os.path.relpath(results, folder), "work": os.path.relpath(work, folder)}
-    succeeded = launch(results, folder, config, [], arguments.cores, None)
-    _summarise(project)
-    return succeeded
-
-
-def _view(arguments: Namespace) -> bool:
-    if not find_spec("napari"):
-        raise InputError('The viewer needs napari. In celltrail\'s folder: pip install ".[napari]"')
-    from celltrail.viewer import view
-
-    view(arguments.result)
-    return True
-
-
-def _init(arguments: Namespace) -> bool:
-    from celltrail.cli.init import init  # the readers are slow to import
-
-    count, sheet = init(arguments.folder, arguments.out), arguments.out / "movies.csv"
-    print(f"Listed {count} movies in {sheet}. Check it, then type `celltrail run` there.")
-    return True
+from celltrail.project.process import set_up
 
 
 def main(argv: list[str] | None = None) -> int:
-    arguments = parser().parse_args(argv)
-    here = arguments.command == "run" and not arguments.movies and not arguments.masks
-    command = {"init": _init, "update": _update, "view": _view}.get(
-        arguments.command, _run_here if here else _run
-    )
+    set_up()  # before numpy is imported
+    from celltrail.cli.arguments import parser
+    from celltrail.cli.commands import command
+    from celltrail.core.errors import InputError
+
     try:
-        return 0 if command(arguments) else 1
+        return 0 if command(parser().parse_args(argv)) else 1
     except (InputError, OSError) as error:
         print(f"celltrail: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("celltrail: stopped. The same command goes on from here.", file=sys.stderr)
         return 130
+    finally:
+        gc.freeze()  # or the process would search all that it has loaded before it ends

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from celltrail.core.geometry import Geometry, Window
+from celltrail.core.params import PreprocessParams
 
 LOGIT_STEPS = 8.0
 HEAD_STEPS = 16.0
@@ -31,9 +32,10 @@ class Frames:
     window: Window
     diameter_from: str  # "given", "masks", "measured" or "assumed"
     masks_given: bool
-    images: Any  # (frame, [z,] y, x), a numpy or zarr array
+    images: Any  # (frame, [z,] y, x), in memory, in a store, or made when it is read
     usable: np.ndarray  # (frame,)
     jolts: np.ndarray  # (frame, axis)
+    params: PreprocessParams = PreprocessParams()  # with the model's values filled in
 
     def read(self, indices: Iterable[int], part: tuple[slice, ...] = ()) -> Iterator[Frame]:
         depth, held, block = getattr(self.images, "chunks", [1])[0], -1, np.zeros(0)

@@ -86,16 +86,17 @@ class Masks:
 
     def flat_pixels(self, shape: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """Each pixel's mask, and its index in a flattened frame."""
-        run, index = ranges(*self._spans(strides(np.array(shape))))
-        return self.owners()[run], index
+        starts, stops = self._spans(strides(np.array(shape)))
+        return np.repeat(np.arange(len(self)), self.areas()), counted(starts, stops - starts)
 
     def paint(self, shape: Sequence[int], values: np.ndarray | None = None) -> np.ndarray:
         """A label image; by default of 1, 2, ... Later masks cover earlier ones."""
         values = np.arange(1, len(self) + 1, dtype=np.int32) if values is None else values
         image = np.zeros(shape, values.dtype)
         for part in self.batches():
-            owner, index = self.take(part).flat_pixels(shape)
-            image.ravel()[index] = values[part][owner]
+            masks = self.take(part)
+            starts, stops = masks._spans(strides(np.array(shape)))
+            image.ravel()[counted(starts, stops - starts)] = np.repeat(values[part], masks.areas())
         return image
 
     def batches(self, runs: int = 200_000) -> Iterator[slice]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from celltrail.core.indexing import counted
 from celltrail.core.masks import Masks
 
 
@@ -19,14 +20,16 @@ def polygons(masks: Masks, tolerance: float) -> Iterator[list[np.ndarray]]:
         # All masks of a batch are painted at once, each into its own patch of one buffer.
         sizes = boxes[part, 1] - boxes[part, 0]
         stops = np.cumsum(sizes.prod(1))
-        owner, pixels = masks.take(part).moved(-boxes[part, 0]).pixels()
+        moved = masks.take(part).moved(-boxes[part, 0])
+        owner, (y, left, right) = moved.owners(), moved.runs.T
+        starts = (stops - sizes.prod(1))[owner] + y * sizes[owner, 1] + left
         patches = np.zeros(stops[-1], np.uint8)
-        patches[(stops - sizes.prod(1))[owner] + pixels[:, 0] * sizes[owner, 1] + pixels[:, 1]] = 1
-        for stop, (height, width), (top, left) in zip(
+        patches[counted(starts, right - left)] = 1
+        for stop, (height, width), (top, side) in zip(
             stops.tolist(), sizes.tolist(), boxes[part, 0].tolist(), strict=True
         ):
             patch = patches[stop - height * width : stop].reshape(height, width)
             contours, _ = cv2.findContours(
-                patch, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top)
+                patch, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(side, top)
             )
             yield [cv2.approxPolyDP(contour, tolerance, True)[:, 0] for contour in contours]

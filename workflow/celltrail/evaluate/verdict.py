@@ -11,7 +11,7 @@ from celltrail.core.lineage import Lineage
 from celltrail.evaluate import signs
 from celltrail.evaluate.doubts import expected_wrong, whole_tracks, worth_labelling
 from celltrail.io.readers.movie import Movie
-from celltrail.measure.motion import Scenery
+from celltrail.measure.motion import Shifts
 
 VERDICTS = ("sound", "check", "unreliable")
 HEADLINES = {
@@ -144,15 +144,15 @@ def _remarks(lineage: Lineage, diameter: float) -> Iterator[Reason]:
             f"Blank or out of focus: {_some(skipped)}.",
             "Tracks were bridged across; cells drawn there are marked `filled` and have no intensity.",
         )
-    scenery = Scenery.of(lineage)
-    steps = np.linalg.norm(np.diff(scenery.stage, axis=0) * lineage.spacing, axis=1)
+    shifts = Shifts.of(lineage)
+    steps = np.linalg.norm(np.diff(shifts.stage, axis=0) * lineage.spacing, axis=1)
     if len(jolts := lineage.frames[1:][steps > 0.25 * diameter]):
         yield Reason(
             "sound",
             f"The stage jumped at {_some(jolts)}.",
             "Links, speeds and paths allow for it. Positions are the image's.",
         )
-    if (flow := np.linalg.norm(scenery.flow[-1] * lineage.spacing)) > 2 * diameter:
+    if (flow := np.linalg.norm(shifts.flow[-1] * lineage.spacing)) > 2 * diameter:
         yield Reason(
             "sound",
             f"All cells drift together, by {flow:.0f} px in all.",

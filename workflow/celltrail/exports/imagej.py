@@ -64,9 +64,10 @@ def write(path: Path, movie: Movie) -> None:
             for plane in chain(
                 *movie.planes(t).reshape(channels, -1, height, width).swapaxes(0, 1)
             ):
-                canvas = np.zeros((height, width), dtype)
-                movie.cropped(canvas)[:] = movie.cropped(plane)
-                yield packed(canvas)
+                if is_part:
+                    part, plane = movie.cropped(plane), np.zeros((height, width), dtype)
+                    movie.cropped(plane)[:] = part
+                yield packed(plane.astype(dtype, copy=False))
 
     units = {"unit": "um" if movie.pixel_size else "pixel", "spacing": _z_step(movie)}
     tifffile.imwrite(

@@ -68,6 +68,7 @@ def write_array(
         dtype=first.dtype,
         chunks=(depth, *[1] * len(channels), *chunk),
         dimension_names=list(axes),
+        config={"write_empty_chunks": True},  # spares a pass over each chunk
         compressors=BloscCodec(
             cname="lz4", clevel=3, shuffle="shuffle" if first.itemsize > 2 else "bitshuffle"
         ),

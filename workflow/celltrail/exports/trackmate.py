@@ -60,6 +60,7 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
     )
     *depth, height, width = lineage.shape
     slices, z_step = depth[0] if depth else 1, lineage.spacing[0] * size
+    radii = (cells["area"] / ball_area(2, lineage.spacing)) ** (1 / len(lineage.shape)) * size
     with path.open("w", encoding="utf-8") as file:
         file.write(
             f'<?xml version="1.0" encoding="UTF-8"?>\n<TrackMate version="7.11.1">\n<Log>Written by celltrail.</Log>\n'
@@ -67,11 +68,11 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
             f'</FeatureDeclarations>\n<AllSpots nspots="{len(cells)}">\n'
         )
         for t in np.unique(cells["frame"]).tolist():
-            rows = cells.rows(t)
+            rows, moment = cells.rows(t), f"{times[t]:.10g}"
             file.write(f'<SpotsInFrame frame="{t}">\n')
             columns = (
                 column[rows].tolist()
-                for column in (cells["centre"], cells["area"], numbers, cells["quality"])
+                for column in (cells["centre"], radii, numbers, cells["quality"])
             )
             # TrackMate has outlines of one piece, and in 2D only; it draws balls in 3D.
             outlines = (
@@ -79,13 +80,12 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
                 if depth
                 else (max(pieces, key=len) for pieces in polygons(cells.masks.take(rows), 0.7))
             )
-            for row, (*z, y, x), area, track, quality, outline in zip(
+            for row, (*z, y, x), radius, track, quality, outline in zip(
                 rows.tolist(), *columns, outlines, strict=True
             ):
-                radius = (area / ball_area(2, lineage.spacing)) ** (1 / len(lineage.shape)) * size
                 file.write(
                     f'<Spot ID="{row}" name="track {track}" QUALITY="{quality:.3f}" POSITION_X="{x * size:.7g}" '
-                    f'POSITION_Y="{y * size:.7g}" POSITION_Z="{sum(z) * z_step:.7g}" POSITION_T="{times[t]:.10g}" FRAME="{t}" '
+                    f'POSITION_Y="{y * size:.7g}" POSITION_Z="{sum(z) * z_step:.7g}" POSITION_T="{moment}" FRAME="{t}" '
                     f'RADIUS="{radius:.5g}" VISIBILITY="1" AREA="{np.pi * radius**2:.7g}" CELLTRAIL_TRACK="{track}"'
                 )
                 if outline is None:

@@ -1,5 +1,6 @@
 """The zarr stores between stages. Each has one writer, and appears whole or not at all."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields, is_dataclass
 from math import prod
@@ -7,11 +8,11 @@ from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
 import numpy as np
-import zarr
-from zarr.codecs import BloscCodec, TransposeCodec
 
 from celltrail.core.frames import Frame, Frames
 from celltrail.core.geometry import Geometry, Window
+from celltrail.core.params import PreprocessParams
+from celltrail.io.arrays import ABOUT, Array, describe
 from celltrail.io.paths import atomic
 
 T = TypeVar("T")
@@ -19,26 +20,14 @@ CHUNK = 1 << 21
 """Bytes. An array is written and read about this much at a time."""
 
 
-def _create(
-    path: Path, like: np.ndarray, shape: list[int], chunks: list[int], **options: Any
-) -> Any:
-    is_text = like.dtype.kind == "U"
-    return zarr.create_array(
-        path,
-        shape=shape,
-        chunks=tuple(chunks),
-        dtype=str if is_text else like.dtype,
-        compressors=BloscCodec(cname="zstd", clevel=1, shuffle="shuffle"),
-        config={"write_empty_chunks": True},  # spares a pass over each chunk
-        **options,
-    )
-
-
 class _Writer:
-    """Of an array that grows along its first axis."""
+    """Gathers rows until they fill a chunk. `tile` is a chunk's shape past the first axis."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.array = path, None
+    def __init__(self, folder: Path, like: np.ndarray, tile: list[int] | None = None) -> None:
+        tile = [max(side, 1) for side in tile or like.shape[1:]]
+        depth = max(1, CHUNK // (like.itemsize * prod(like.shape[1:]) or 1))
+        folder.mkdir()
+        self.array = Array(folder, like.dtype.name, [0, *like.shape[1:]], [depth, *tile])
         self.pending: list[np.ndarray] = []
         self.lengths: list[int] = []
         self.held = 0
@@ -46,41 +35,32 @@ class _Writer:
     def add(self, rows: np.ndarray) -> None:
         self.pending.append(rows)
         self.lengths.append(len(rows))
-        self.held += rows.nbytes
-        if self.held >= CHUNK:
-            self.flush(last=False)
+        self.held += len(rows)
+        if self.held >= (depth := self.array.chunks[0]):
+            rows = np.concatenate(self.pending) if len(self.pending) > 1 else rows
+            self.held %= depth
+            for first in range(0, len(rows) - self.held, depth):
+                self.array.append(rows[first : first + depth])
+            self.pending = [rows[len(rows) - self.held :]] if self.held else []
 
-    def flush(self, last: bool) -> None:
-        rows = np.concatenate(self.pending)
-        if self.array is None:
-            depth = int(
-                np.clip(CHUNK // (rows.itemsize * prod(rows.shape[1:])), 1, max(len(rows), 1))
-            )
-            # A narrow table compresses far better column by column.
-            narrow = (
-                [TransposeCodec(order=(1, 0))] if rows.ndim == 2 and rows.shape[1] <= 16 else []
-            )
-            shape = [len(rows) * last, *rows.shape[1:]]
-            self.array = _create(self.path, rows, shape, [depth, *rows.shape[1:]], filters=narrow)
-            if last:
-                self.array[:] = rows
-                return
-        whole = len(rows) if last else len(rows) - len(rows) % self.array.chunks[0]
-        self.array.append(rows[:whole])
-        self.pending, self.held = [rows[whole:]], rows[whole:].nbytes
+    def close(self) -> dict[str, Any]:
+        if not self.array.shape[0]:
+            self.array.chunks[0] = max(self.held, 1)
+        if self.held:
+            self.array.append(np.concatenate(self.pending))
+        return self.array.close()
 
 
-def _slices(path: Path, lengths: list[int]) -> Iterator[np.ndarray]:
+def _slices(array: Array, lengths: list[int]) -> Iterator[np.ndarray]:
     """That many rows at a time, reading each chunk once."""
-    array: Any = zarr.open_array(path, mode="r", zarr_format=3)
     depth = done = array.chunks[0]
-    rows = array[:depth]
+    rows = array[:depth,]
     for length in lengths:
         if (lacking := length - len(rows)) > 0:
             stop = done + lacking + -lacking % depth
-            rows, done = np.concatenate([rows, array[done:stop]]), stop
+            rows, done = np.concatenate([rows, array[done:stop,]]), stop
         part, rows = rows[:length], rows[length:]
-        yield np.array(part.tolist(), str) if part.dtype.kind == "T" else np.ascontiguousarray(part)
+        yield part
 
 
 def _flatten(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
@@ -105,72 +85,80 @@ def write(path: str | Path, records: Iterable[Any], **attributes: Any) -> None:
     """Store dataclasses of numbers, arrays and tables.
 
     Each array field is a zarr array, named like `cells.masks.runs`, that has the records' rows end
-    to end. The group's attribute `lengths` has each record's number of rows in each array, and
-    `values` the fields that are not arrays.
+    to end. The group's attribute `lengths` has each record's number of rows in each array, `texts`
+    the arrays of words, and `values` the fields that are not arrays.
     """
     with atomic(path) as partial:
+        partial.mkdir()
         writers: dict[str, _Writer] = {}
-        values: dict[str, list[Any]] = {}
+        plain: dict[str, dict[str, list[Any]]] = {"values": {}, "texts": {}}
         for record in records:
             for name, value in _flatten(record):
-                if isinstance(value, np.ndarray):
-                    writers.setdefault(name, _Writer(partial / name)).add(value)
-                else:
-                    values.setdefault(name, []).append(np.asarray(value).tolist())
-        for writer in writers.values():
-            writer.flush(last=True)
-        lengths = {name: writer.lengths for name, writer in writers.items()}
-        zarr.create_group(partial, attributes=attributes | {"lengths": lengths, "values": values})
+                if not isinstance(value, np.ndarray) or value.dtype.kind == "U":
+                    kind = "texts" if isinstance(value, np.ndarray) else "values"
+                    plain[kind].setdefault(name, []).append(np.asarray(value).tolist())
+                    continue
+                if name not in writers:
+                    writers[name] = _Writer(partial / name, value)
+                writers[name].add(value)
+        attributes |= {
+            "order": [name for name, _ in _flatten(record)] if writers else [],
+            "arrays": {name: writer.close() for name, writer in writers.items()},
+            "lengths": {name: writer.lengths for name, writer in writers.items()},
+        }
+        describe(partial, "group", attributes=attributes | plain)
 
 
 def attributes(path: str | Path) -> dict[str, Any]:
-    return dict(zarr.open_group(path, mode="r", zarr_format=3).attrs)
+    return json.loads(Path(path, ABOUT).read_bytes())["attributes"]
 
 
 def read(path: str | Path, kind: type[T]) -> Iterator[T]:
     about = attributes(path)
-    columns = {name: _slices(Path(path, name), n) for name, n in about["lengths"].items()}
-    columns |= about["values"]
-    for record in zip(*columns.values(), strict=True):
-        yield _rebuild(kind, dict(zip(columns, record, strict=True)))
+    columns = about["values"] | {
+        name: _slices(Array(Path(path, name), **array), about["lengths"][name])
+        for name, array in about["arrays"].items()
+    }
+    columns |= {
+        name: [np.array(words, str) for words in each] for name, each in about["texts"].items()
+    }
+    for record in zip(*(columns[name] for name in about["order"]), strict=True):
+        yield _rebuild(kind, dict(zip(about["order"], record, strict=True)))
 
 
 def read_one(path: str | Path, kind: type[T]) -> T:
     return next(read(path, kind))
 
 
-def write_frames(path: str | Path, frames: Iterable[Frame], count: int, **about: Any) -> None:
-    """`about` are the fields of `Frames` that the frames do not hold. The images are one array
-    (t, [z,] y, x), so that a job can read its region alone."""
+def write_frames(path: str | Path, frames: Iterable[Frame], pixels: bool, **about: Any) -> None:
+    """`about` are the fields of `Frames` that the frames do not hold. With `pixels`, the images are
+    one array (t, [z,] y, x), so that a job can read its region alone."""
     shape = about["geometry"].resampled
+    tile = list(map(min, shape, (1280, 1280) if len(shape) == 2 else (32, 256, 256)))
     with atomic(path) as partial:
-        chunk = list(map(min, shape, (1280, 1280) if len(shape) == 2 else (32, 256, 256)))
-        depth = int(np.clip(CHUNK // prod(chunk), 1, count if len(shape) == 2 else 1))
-        images = _create(
-            partial / "image",
-            np.zeros(0, np.int8),
-            [count, *shape],
-            [depth, *chunk],
-            dimension_names=["t", *"zyx"[-len(shape) :]],
+        partial.mkdir()
+        images = (
+            _Writer(partial / "image", np.zeros((0, *shape), np.int8), tile) if pixels else None
         )
-        usable, jolts, pending = [], [], []
+        usable, jolts = [], []
         for frame in frames:
             usable.append(frame.usable)
             jolts.append(frame.jolt.tolist())
-            pending.append(frame.image)
-            if len(pending) == depth or len(usable) == count:
-                images[len(usable) - len(pending) : len(usable)] = np.stack(pending)
-                pending = []
-        about |= {key: asdict(about[key]) for key in ("geometry", "window")}
-        zarr.create_group(partial, attributes=about | {"usable": usable, "jolts": jolts})
+            if images:
+                images.add(frame.image[None])
+        about |= {key: asdict(about[key]) for key in ("geometry", "window", "params")}
+        about |= {"usable": usable, "jolts": jolts, "images": images and images.close()}
+        describe(partial, "group", attributes=about)
 
 
 def read_frames(path: str | Path) -> Frames:
+    """Its `images` are None if they were not stored."""
     about = attributes(path)
     about |= {
         "geometry": Geometry(**about["geometry"]),
         "window": Window(**about["window"]),
-        "images": zarr.open_array(Path(path, "image"), mode="r", zarr_format=3),
+        "params": PreprocessParams(**about["params"]),
+        "images": about["images"] and Array(Path(path, "image"), **about["images"]),
         "usable": np.array(about["usable"], bool),
         "jolts": np.array(about["jolts"], float),
     }

@@ -8,7 +8,7 @@ import numpy as np
 from celltrail.core import intensity
 from celltrail.core.masks import Masks
 from celltrail.core.params import MeasureParams
-from celltrail.core.table import Table
+from celltrail.core.table import Table, group_medians
 from celltrail.measure.ground import Ground
 
 
@@ -23,17 +23,6 @@ def _known(owner: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return owner[np.isfinite(values)], values[np.isfinite(values)]
 
 
-def _medians(owner: np.ndarray, values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """One sort does for all cells, with each one's values moved past those of the one before."""
-    if not len(values):
-        return np.full(len(sizes), np.nan)
-    low = float(values.min())
-    span = 2 * (float(values.max()) - low) or 1.0
-    ordered, firsts = np.sort(owner * span + (values.astype(float) - low)), np.cumsum(sizes) - sizes
-    middles = [ordered.take(firsts + half, mode="clip") for half in ((sizes - 1) // 2, sizes // 2)]
-    return np.where(sizes, np.mean(middles, 0) - np.arange(len(sizes)) * span + low, np.nan)
-
-
 def _inside(masks: Masks, planes: np.ndarray) -> np.ndarray:
     """(channel, 3, cell): mean, total and median."""
     found = np.zeros((len(planes), 3, len(masks)))
@@ -43,7 +32,7 @@ def _inside(masks: Masks, planes: np.ndarray) -> np.ndarray:
             owner, values = _known(owners, plane.ravel()[index])
             sizes = np.bincount(owner, minlength=columns.shape[1])
             total = np.where(sizes, np.bincount(owner, values, len(sizes)), np.nan)
-            columns[:] = total / sizes.clip(1), total, _medians(owner, values, sizes)
+            columns[:] = total / sizes.clip(1), total, group_medians(owner, values, len(sizes))
     return found
 
 

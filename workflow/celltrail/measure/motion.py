@@ -1,6 +1,7 @@
 """How cells move, apart from how the stage does. Lengths are in pixel widths."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -23,14 +24,14 @@ def seen_before(lineage: Lineage) -> np.ndarray:
 
 
 @dataclass
-class Scenery:
+class Shifts:
     """What moves all cells at once: (frame, axis), in pixels, since the first tracked frame."""
 
     stage: np.ndarray  # sudden jumps
     flow: np.ndarray  # the steady rest: a migrating sheet, or a stage that creeps
 
     @classmethod
-    def of(cls, lineage: Lineage) -> "Scenery":
+    def of(cls, lineage: Lineage) -> "Shifts":
         """A jump is a step that all cells share, three at least, far beyond both their own steps and
         those they shared just before and after."""
         cells, before, spacing = lineage.cells, seen_before(lineage), np.array(lineage.spacing)
@@ -63,10 +64,10 @@ class Scenery:
 
 class Motion:
     def __init__(self, lineage: Lineage, times: np.ndarray | None) -> None:
-        cells, self.scenery = lineage.cells, Scenery.of(lineage)
+        cells, self.shifts = lineage.cells, Shifts.of(lineage)
         self.frame, self.track, self.seen = cells["frame"], cells["track"], ~cells["filled"]
         self.place = (
-            cells["centre"] - self.scenery.stage[self.frame - lineage.frames[0]]
+            cells["centre"] - self.shifts.stage[self.frame - lineage.frames[0]]
         ) * lineage.spacing
         self.time = np.full(len(cells), np.nan) if times is None else times[self.frame]
         self.before = seen_before(lineage)
@@ -76,6 +77,7 @@ class Motion:
         values = values.astype(float)
         return values - pick(values, self.before, np.nan)
 
+    @cached_property
     def of_cells(self) -> Table:
         length, earlier = np.linalg.norm(self.step, axis=1), pick(self.step, self.before, np.nan)
         both = length * np.linalg.norm(earlier, axis=1)
@@ -93,7 +95,7 @@ class Motion:
         def over(a: np.ndarray, b: np.ndarray) -> np.ndarray:
             return a / np.where(b > 0, b, np.nan)
 
-        path, turn = total(np.linalg.norm(self.step, axis=1)), self.of_cells()["turn"]
+        path, turn = total(np.linalg.norm(self.step, axis=1)), self.of_cells["turn"]
         net = np.linalg.norm([total(steps) for steps in self.step.T], axis=0)
         return {
             "path_length": path,

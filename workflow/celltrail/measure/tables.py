@@ -117,7 +117,7 @@ def measure(
         **found.coordinates(),
         **shapes.sizes(found.masks),
         **shapes.ellipses(found.masks, lineage.spacing),
-        **motion.of_cells(),
+        **motion.of_cells,
         "filled": found["filled"],
         "confidence": found["confidence"],
         "time_s": clock[found["frame"]],
@@ -127,7 +127,7 @@ def measure(
     included = (tracks["length"] >= params.min_track_length) | (params.min_track_length == 1)
     included &= tracks["confidence"] >= params.min_confidence
     frames = {"frame": lineage.frames, "time_s": clock[lineage.frames]}
-    for name, shifts in vars(motion.scenery).items():
+    for name, shifts in vars(motion.shifts).items():
         frames |= {
             f"{name}_{axis}": shift
             for axis, shift in zip(found.coordinates(), shifts.T, strict=True)

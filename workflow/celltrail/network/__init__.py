@@ -1,1 +1,1 @@
-"""The recurrent network, its loss and its optimiser. Needs only torch and numpy."""
+"""The recurrent network: defined and trained in torch, and run on a CPU by ONNX Runtime."""

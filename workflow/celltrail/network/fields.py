@@ -1,84 +1,78 @@
 """From the network's dense output to `Field`s, which keep only what may be a cell's."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional as F
 
 from celltrail.core import heads
 from celltrail.core.frames import EMBEDDING_STEPS, HEAD_STEPS, LOGIT_STEPS, Field
-from celltrail.network.hourglass import Output, at
 
 LEAST_LOGIT = -1.5
 """Pixels less likely than this to be a cell's are not kept as points."""
+LOGITS = (-3, 4)
+"""They are clipped to this, so that plain background and the inside of cells compress to nothing."""
 
 
-def _quantised(values: Tensor, steps: float) -> Tensor:
-    return (values * steps).round_().clamp_(-127, 127).to(torch.int8)
+class Maps(NamedTuple):
+    """The network's output for some tiles, as int8."""
+
+    foreground: np.ndarray  # (tile, y, x) logit, in LOGIT_STEPS
+    embedding: np.ndarray  # (tile, grid y, grid x, d), of any length
+    heads: np.ndarray | None  # (tile, grid y, grid x, head), in HEAD_STEPS
 
 
-def _foreground(output: Output, grid: int) -> Tensor:
-    """A network without heads points its background along the embedding's first axis."""
-    if output.foreground is not None:
-        return output.foreground
-    along = F.normalize(output.embedding.float(), dim=-1)[..., 0].square()
-    return ((0.5 - along) * 12).repeat_interleave(grid, 1).repeat_interleave(grid, 2)
-
-
-def _on_host(*tensors: Tensor) -> list[np.ndarray]:
-    copies = [tensor.to("cpu", non_blocking=True) for tensor in tensors]
-    if tensors[0].is_cuda:
-        torch.cuda.synchronize()
-    return [copy.numpy() for copy in copies]
+def carried(
+    jolt: np.ndarray, height: int, shape: Sequence[int]
+) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
+    """The part of a state of that shape (y, x) that a jolt leaves in sight, and its new place.
+    `height` is the input's."""
+    steps = np.rint(jolt * shape[0] / height).clip(np.negative(shape), shape).astype(int).tolist()
+    before, after = (
+        tuple(
+            slice(max(way * s, 0), n + min(way * s, 0)) for s, n in zip(steps, shape, strict=True)
+        )
+        for way in (-1, 1)
+    )
+    return before, after
 
 
 def fields(
-    output: Output, images: Tensor, frame: int, boxes: np.ndarray, glow: float
+    maps: Maps, images: np.ndarray, frame: int, boxes: np.ndarray, glow: float
 ) -> list[Field]:
-    """`images` (tile, y, x) is the int8 input, which is padded past the size of the `boxes`."""
-    grid = images.shape[1] // output.embedding.shape[1]
+    """`images` (tile, y, x) is the input, which is padded past the size of the `boxes`."""
+    grid, found = images.shape[1] // maps.embedding.shape[1], []
     height, width = (boxes[0, 2:] - boxes[0, :2]).tolist()
-    # Clipped, so that plain background and the inside of cells compress to nothing.
-    logit = _quantised(_foreground(output, grid).clamp(-3, 4), LOGIT_STEPS)
-    logit[:, height:], logit[:, :, width:] = -127, -127
-    rows = reduce(torch.maximum, logit.unflatten(1, (-1, grid)).unbind(2))
-    is_point = reduce(torch.maximum, rows.unflatten(2, (-1, grid)).unbind(3)) > int(
-        LEAST_LOGIT * LOGIT_STEPS
-    )
-    points = is_point.flatten().nonzero()[:, 0]
-    embedding = F.normalize(at(output.embedding, points).float())
-    if output.heads is None:
-        values = embedding.new_zeros(len(points), heads.COUNT)
-        values[:, [heads.NEWBORN, heads.DIVIDING]] = heads.UNSEEN
-    else:
-        values = at(output.heads, points).float()
-    logits, are_points, *columns = _on_host(
-        logit,
-        is_point,
-        _quantised(embedding, EMBEDDING_STEPS),
-        _quantised(values, HEAD_STEPS),
-        at(images[:, ::grid, ::grid], points),
-    )
-    ends = np.cumsum([np.count_nonzero(tile) for tile in are_points])
-    return [
-        Field(
-            frame,
-            box,
-            grid,
-            logits[i, :height, :width],
-            are_points[i, : -(-height // grid), : -(-width // grid)],
-            embeddings,
-            told,
-            pixels,
-            glow,
+    logits = maps.foreground.clip(int(LOGITS[0] * LOGIT_STEPS), int(LOGITS[1] * LOGIT_STEPS))
+    logits[:, height:], logits[:, :, width:] = -127, -127
+    rows = reduce(np.maximum, (logits[:, y::grid] for y in range(grid)))
+    highest = reduce(np.maximum, (rows[..., x::grid] for x in range(grid)))
+    for i, is_point in enumerate(highest > int(LEAST_LOGIT * LOGIT_STEPS)):
+        points = np.flatnonzero(is_point)
+        embedding = maps.embedding[i].reshape(is_point.size, -1).take(points, 0).astype(np.float32)
+        length = np.sqrt(np.einsum("nd,nd->n", embedding, embedding)) + np.float32(1e-6)
+        embedding *= (np.float32(EMBEDDING_STEPS) / length)[:, None]
+        if maps.heads is None:
+            told = np.zeros((len(points), heads.COUNT), np.int8)
+            told[:, [heads.NEWBORN, heads.DIVIDING]] = heads.UNSEEN * HEAD_STEPS
+        else:
+            told = maps.heads[i].reshape(is_point.size, -1).take(points, 0)
+        found.append(
+            Field(
+                frame,
+                boxes[i],
+                grid,
+                logits[i, :height, :width],
+                is_point[: -(-height // grid), : -(-width // grid)],
+                np.rint(embedding, out=embedding).astype(np.int8),
+                told,
+                images[i, ::grid, ::grid].ravel().take(points),
+                glow,
+            )
         )
-        for i, (box, embeddings, told, pixels) in enumerate(
-            zip(boxes, *(np.split(column, ends[:-1]) for column in columns), strict=True)
-        )
-    ]
+    return found
 
 
 def piled(slices: list[Field], box: np.ndarray) -> Field:

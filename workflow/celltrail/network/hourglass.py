@@ -159,6 +159,10 @@ class StackedHourglass(nn.Module):
             state[self] = image[-count:]
             before = torch.cat([before, image[:-count]]) if frames > 1 else before
             image = torch.cat([image, before], 1)
+        return self.hourglasses(image, frames, state)
+
+    def hourglasses(self, image: Tensor, frames: int, state: State) -> tuple[Tensor, Tensor]:
+        """As `features`, from (frame * clip, pixels of a square, y, x)."""
         stem = self.stem(image)
         first = self.first(stem, frames, state)
         if self.sizes.residual:

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
 
 from celltrail.core.errors import InputError
 from celltrail.core.params import NetworkParams, PreprocessParams
@@ -34,12 +36,11 @@ class Model:
     diameter: float | None = None  # of the cells it was trained on, in their movies' pixels
     glow: float = 0.0  # logits by which outlines move out for each e-fold of a cell's brightness
     linker: dict[str, np.ndarray] = field(default_factory=dict)  # its own scorer, if it has one
+    is_from_file: bool = field(default=False, init=False)
 
     @classmethod
     def load(cls, name: str | Path) -> "Model":
         """A shipped model by name, or a file."""
-        from safetensors import SafetensorError, safe_open  # the network itself runs without it
-
         path = shipped().get(str(name), Path(name))
         try:
             with safe_open(path, "numpy") as file:
@@ -54,11 +55,11 @@ class Model:
         network = NetworkParams.of(about["network"])
         own = [key for key in weights if key.startswith(LINKER)]
         linker = {key.removeprefix(LINKER): weights.pop(key) for key in own}
-        return cls(network, about["preprocess"], weights, about["diameter"], about["glow"], linker)
+        model = cls(network, about["preprocess"], weights, about["diameter"], about["glow"], linker)
+        model.is_from_file = True
+        return model
 
     def save(self, path: str | Path) -> None:
-        from safetensors.numpy import save
-
         about = {"format": FORMAT, "network": asdict(self.network), "preprocess": self.preprocess}
         metadata = {"celltrail": json.dumps(about | {"diameter": self.diameter, "glow": self.glow})}
         linker = {LINKER + key: value for key, value in self.linker.items()}

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from celltrail.network.hourglass import StackedHourglass
+from celltrail.network.hourglass import Block, StackedHourglass
 from celltrail.network.model import Model
 
 
@@ -15,6 +15,15 @@ def build(model: Model, seed: int = 0) -> StackedHourglass:
     if model.weights:
         net.load_state_dict({key: torch.from_numpy(array) for key, array in model.weights.items()})
     return net.eval()
+
+
+def folded(model: Model) -> StackedHourglass:
+    """For inference: with the batch norms folded into the weights."""
+    net = build(model)
+    for module in list(net.modules()):
+        if isinstance(module, Block):
+            module.fold()
+    return net
 
 
 def arrays(net: StackedHourglass) -> dict[str, np.ndarray]:

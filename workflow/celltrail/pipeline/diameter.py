@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from celltrail.core.geometry import FLAT, Geometry, Window, ball_area
 from celltrail.core.heads import NOMINAL_BALL
 from celltrail.core.intensity import from_above
 from celltrail.core.params import PreprocessParams
+from celltrail.core.streams import map_ahead
 from celltrail.stages.preprocess import resampled_shape
 from celltrail.stages.preprocess.normaliser import Normaliser, Scenery
 
@@ -76,6 +78,7 @@ def scenes(raw: Iterable[np.ndarray]) -> list[np.ndarray]:
 
 
 def _shown(scene: np.ndarray, guess: float, side: int, spacing: Sequence[float]) -> np.ndarray:
+    """The busiest part of a frame, at most `side` of the network's pixels, for cells of that size."""
     slices = round(4 * guess / spacing[0]) + 2
     return scene[
         *map(slice, *busiest_part(scene, round(side / (LOOKS[scene.ndim] / guess)), slices))
@@ -91,11 +94,10 @@ def _typical(part: np.ndarray, stack: np.ndarray) -> float:
 
 
 def view(
-    scene: np.ndarray, guess: float, side: int, params: PreprocessParams, spacing: Sequence[float]
+    part: np.ndarray, guess: float, params: PreprocessParams, spacing: Sequence[float]
 ) -> Frames:
-    """The busiest part of a frame, at most `side` of the network's pixels, for cells of that size."""
-    axes, part = scene.ndim, _shown(scene, guess, side, spacing)
-    scale = LOOKS[axes] / guess
+    """Part of a frame, as the network would see it if its cells were of that size."""
+    axes, scale = part.ndim, LOOKS[part.ndim] / guess
     resampled = resampled_shape(part.shape, scale, spacing)
     factor = max(1, int(1 / scale)) if axes == 2 else 1
     small = _shrunk(part, factor) if axes == 2 else part
@@ -131,13 +133,15 @@ class Ruler:
     params: PreprocessParams
     outline: Callable[[Frames], Cells]
     spacing: Sequence[float] = FLAT
+    threads: int = 1
 
     def __post_init__(self) -> None:
         self.axes, self.widest = len(self.spacing), min(self.frames[0].shape[-2:])
         self.looks, self.sides = LOOKS[self.axes], SIDES[self.axes]
 
     def _look(self, frame: np.ndarray, guess: float, side: int) -> _Found:
-        seen = view(frame, guess, side, self.params, self.spacing)
+        part = _shown(frame, guess, side, self.spacing)
+        seen = view(part, guess, self.params, self.spacing)
         cells, shape = self.outline(seen), seen.geometry.shape
         boxes = cells.masks.boxes()[..., -2:]
         return _Found(
@@ -150,15 +154,16 @@ class Ruler:
             np.abs(cells["brightness"]),
             min(prod(shape) * (guess / self.looks) ** 2 / frame.size, 1) ** 0.5
             if self.axes == 2
-            else _typical(_shown(frame, guess, side, self.spacing), frame),
+            else _typical(part, frame),
         )
 
     def support(self, guesses: Sequence[float]) -> np.ndarray:
         """For each of `SIZES`, roughly the share of the picture that is convincing cells of that size.
         Each cell votes for the size that it was found to have, whichever guess found it."""
         total = np.zeros(len(SIZES))
-        for guess, frame in product(guesses, self.frames[len(self.frames) // 4 :: 2]):
-            found = self._look(frame, guess, self.sides[0])
+        cases = list(product(self.frames[len(self.frames) // 4 :: 2], guesses))
+        looks = map_ahead(lambda case: self._look(*case, self.sides[0]), cases, self.threads)
+        for (_, guess), found in zip(cases, looks, strict=True):
             fits = _near(found.size, guess, 0.8)
             # In 3D cells are stained, so what is not bright is noise.
             clear = 0.15 + found.contrast if self.axes == 2 else np.square(2 * found.contrast)
@@ -174,12 +179,13 @@ class Ruler:
     def settled(self, diameter: float) -> float:
         """The size of the cells that a diameter finds, measured again for as long as the two differ."""
         for _ in range(3):
-            looks = [self._look(frame, diameter, self.sides[1]) for frame in self.frames]
-            size, trust, cut = (np.concatenate([look[i] for look in looks]) for i in range(3))
+            look = partial(self._look, guess=diameter, side=self.sides[1])
+            looks = list(map_ahead(look, self.frames, self.threads))
+            size, trust, cut = (np.concatenate([each[i] for each in looks]) for i in range(3))
             weight = (
                 np.sqrt(trust) * np.where(cut, 0.2, 1) * np.minimum(size / diameter, 1) ** self.axes
             )
-            weight = weight * np.concatenate([look.contrast for look in looks]) ** (self.axes - 2)
+            weight = weight * np.concatenate([each.contrast for each in looks]) ** (self.axes - 2)
             if not weight.any():
                 break
             usual = np.quantile(size, 0.5, weights=weight, method="inverted_cdf")

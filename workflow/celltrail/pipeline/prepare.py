@@ -22,6 +22,7 @@ class Prepared:
     geometry: Geometry
     frames: Iterator[Frame]
     diameter_from: str  # "given", "masks", "measured" or "assumed"
+    params: PreprocessParams
 
 
 def label_diameter(labels: Labels) -> float | None:
@@ -50,6 +51,7 @@ def prepare(
     diameter: float | None,
     measure: Callable[[], float | None],
     masks: Labels | None = None,
+    networked: bool = True,
     threads: int = 1,
 ) -> Prepared:
     check_fit(model, movie)
@@ -63,9 +65,11 @@ def prepare(
         origin, diameter = "measured", measure()
     if not diameter:
         origin, diameter = "assumed", model.diameter or NOMINAL_DIAMETER
-    if movie.drawn:  # no network will see it
-        params = replace(params, normalise="contrast", resize=tuple(movie.shape[-2:]))
+    if movie.drawn:
+        params = replace(params, normalise="contrast")
+    if movie.drawn or (not networked and diameter < (params.working_diameter or 0)):
+        params = replace(params, resize=tuple(movie.shape[-2:]))  # only people will look at it
     geometry = plan(movie.shape, diameter, params, movie.spacing)
     return Prepared(
-        geometry, preprocess(movie.image, movie.count, geometry, params, threads), origin
+        geometry, preprocess(movie.image, movie.count, geometry, params, threads), origin, params
     )

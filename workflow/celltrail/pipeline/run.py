@@ -1,6 +1,6 @@
 """The one place where the seven stages are wired together.
 
-Stages are imported where they run: a job is one stage, and torch, numba and OpenCV are slow to load.
+Stages are imported where they run: a job is one stage, and numba and OpenCV are slow to load.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 ORDER = list(STAGES)
 FIRST_READER = {"border": "lineage", "corrections": "lineage", "scorer": "lineage"} | dict.fromkeys(
-    ("movie", "model", "diameter", "masks"), "preprocess"
+    ("movie", "model", "diameter", "masks", "networked"), "preprocess"
 )
 """For each input of a run, the first stage that it affects."""
 RECORDS: dict[str, Any] = {
@@ -72,7 +72,7 @@ class Run:
     run.changed(corrections=lines).lineage()  # only the lines that are new are applied
     """
 
-    movie: "Movie | None" = None  # only `preprocess` reads it
+    movie: "Movie | None" = None  # for `preprocess`, and for its frames if they were not stored
     params: StageParams = StageParams()
     model: Model | str | Path | None = None  # by default, the shipped one for the movie
     diameter: float | None = None
@@ -81,6 +81,8 @@ class Run:
     corrections: Sequence[Correction] = ()
     threads: int = 1
     scorer: Scorer | None = None  # in place of the model's
+    networked: bool = True
+    """Whether the network also looks at a movie whose `masks` are given."""
     progress: Callable[[str, int, int], None] | None = None
     """Told a stage, the frames that it has done, and their number; perhaps from several threads."""
     work: Path = Path()
@@ -117,6 +119,12 @@ class Run:
                 from celltrail.io import store
 
                 frames = store.read_frames(store_path(self.work, "preprocess"))
+                if frames.images is None and self.movie:
+                    from celltrail.stages.preprocess import Remade
+
+                    frames.images = Remade(
+                        self.movie.image, self.movie.count, frames.geometry, frames.params
+                    )
             else:
                 stream, count, about = self._preprocess()
                 images = np.empty((count, *about["geometry"].resampled), np.int8)
@@ -146,8 +154,12 @@ class Run:
 
         path = store_path(self.work, stage, *part)
         if stage == "preprocess":
-            stream, count, about = self._preprocess()
-            store.write_frames(path, stream, count, **about)
+            from celltrail.stages.preprocess import is_worth_storing
+
+            assert self.movie is not None
+            stream, _, about = self._preprocess()
+            pixels = is_worth_storing(about["geometry"], self.movie.source.dtype.itemsize)
+            store.write_frames(path, stream, pixels, **about)
             remark = REMARKS.get(about["diameter_from"])
             return [remark.format(about["geometry"].diameter)] if remark else []
         if stage == "lineage":
@@ -186,6 +198,10 @@ class Run:
         return Predictor(self._model, self.params.embed)
 
     @property
+    def _masks_alone(self) -> bool:
+        return self.masks is not None and (self.masks.movie.drawn or not self.networked)
+
+    @property
     def _plan(self) -> tile.Plan:
         (plan,) = self._output("tile")
         return plan
@@ -218,6 +234,7 @@ class Run:
             replace(model.complete(PreprocessParams()), resize=None),
             judge._outline,
             self.movie.spacing,
+            self.threads,
         )
 
     def _second_look(self) -> list[SecondLook]:
@@ -241,6 +258,7 @@ class Run:
             self.diameter,
             lambda: self._ruler(4).measure(self._model.diameter),
             self.masks,
+            not self._masks_alone,
             self.threads,
         )
 
@@ -249,7 +267,7 @@ class Run:
                 self._report("preprocess", frame.index + 1, movie.count)
                 yield frame
 
-        about = {"geometry": prepared.geometry, "window": movie.window}
+        about = {"geometry": prepared.geometry, "window": movie.window, "params": prepared.params}
         about |= {"diameter_from": prepared.diameter_from, "masks_given": self.masks is not None}
         return reported(), movie.count, about
 
@@ -275,7 +293,7 @@ class Run:
     def _merge(self, block: int) -> Iterator[FrameCells]:
         from celltrail.stages.merge import merge, unseen
 
-        if self.masks and self.masks.movie.drawn:
+        if self.masks and self._masks_alone:
             indices, _ = tile.replayed(range(*self._plan.blocks[block]), self.frames().usable, 0)
             return unseen(self.masks, indices)
         regions = [self._output("cluster", i, block) for i in range(len(self._plan.regions))]
@@ -296,8 +314,8 @@ class Run:
 
         blocks = [self._output("merge", i) for i in range(len(self._plan.blocks))]
         # Blocks share one network, which on a GPU takes one call at a time.
-        on_cpu = "embed" in self.stored or (self.masks and self.masks.movie.drawn)
-        side_by_side = on_cpu or self._network.device.type == "cpu"
+        on_cpu = "embed" in self.stored or self._masks_alone
+        side_by_side = on_cpu or not self._network.engine.on_gpu
         found = chain.from_iterable(
             map_ahead(reported, blocks, self.threads if side_by_side else 1)
         )

@@ -23,8 +23,11 @@ SHRINK = 0.83
 
 
 def _detail(image: np.ndarray) -> np.ndarray:
-    blurred = [cv2.GaussianBlur(image.astype(np.float32), (0, 0), s) for s in (1, 2, 5, 12)]
-    bands = np.array([cv2.norm(a - b) for a, b in pairwise(blurred)])
+    fine = [cv2.GaussianBlur(image.astype(np.float32), (0, 0), s) for s in (1, 2)]
+    # The wide blurs, of 5 and 12 px, need only every other pixel.
+    half = fine[1][::2, ::2].copy()
+    coarse = [half, *(cv2.GaussianBlur(half, (0, 0), (s**2 - 4) ** 0.5 / 2) for s in (5, 12))]
+    bands = np.array([cv2.norm(*fine), *(2 * cv2.norm(a, b) for a, b in pairwise(coarse))])
     return bands[:-1] / (bands[1:] + 1e-6)
 
 

@@ -41,6 +41,13 @@ class Entry:
         return self.fields.get("model") or default_model(len(self.header["shape"]))
 
     @property
+    def networked(self) -> bool:
+        """Given masks link as well without the network, unless a model was chosen for them."""
+        return not self.fields.get("drawn") and (
+            "masks" not in self.fields or "model" in self.fields
+        )
+
+    @property
     def units(self) -> dict[str, float | None]:
         return {key: self.fields.get(key) for key in ("pixel_size", "frame_interval")}
 

@@ -8,7 +8,7 @@ from typing import Any
 from celltrail.project.jobs import CORRECTIONS, MADE
 from celltrail.project.project import POOLED
 from celltrail.project.record import RECEIPTS, Record
-from celltrail.project.tasks import AIDS, RESULTS, Tasks
+from celltrail.project.tasks import PUBLISHED, RESULTS, Tasks
 
 MOST_NAMED = 3
 
@@ -31,13 +31,13 @@ def _make_way(tasks: Tasks, folder: str, names: set[str]) -> Record:
     elif names & set(RESULTS) and (former.is_larger or not record.read("record")):
         record.keep(result + receipts)
     for name in names:
-        for path in (RESULTS | AIDS)[name][0]:
+        for path in PUBLISHED[name][0]:
             record.rescue(name, path)
     record.write("movie", former.identity)
     return record
 
 
-def make_way(tasks: Tasks, outputs: Iterable[str]) -> Iterator[str]:
+def make_way(tasks: Tasks, outputs: Iterable[str | Path]) -> Iterator[str]:
     """Move the user's files out of the way of these outputs. Gives what to tell the user."""
     project, doomed = tasks.project, set(map(Path, outputs))
     remarks: dict[str, list[str]] = {}
@@ -45,7 +45,7 @@ def make_way(tasks: Tasks, outputs: Iterable[str]) -> Iterator[str]:
     for folder, entry in project.movies.items():
         names = {
             name
-            for name, (paths, _, _) in (RESULTS | AIDS).items()
+            for name, (paths, _, _) in PUBLISHED.items()
             if project.results / folder / paths[0] in doomed
         }
         if not names:
@@ -60,7 +60,7 @@ def make_way(tasks: Tasks, outputs: Iterable[str]) -> Iterator[str]:
         for remark in said + entry.header.get("remarks", []):
             remarks.setdefault(remark, []).append(entry.fields["name"])
     for name in POOLED:
-        for path in doomed & set(project.pooled[name]):
+        for path in project.pooled[name] if project.pooled[name][0] in doomed else []:
             top.rescue(name, path.name)
             any_result = True
     if any_result:

@@ -160,21 +160,3 @@ class Project:
             name: [self.results / pooled_name(self.results, name, file) for file in files]
             for name, (_, files) in POOLED.items()
         }
-
-    def targets(self) -> list[str]:
-        outputs, files = self.config["outputs"], []
-        for folder, entry in self.movies.items():
-            if "fault" in entry.header:
-                files.append(self.work / folder / "readable")
-                continue
-            files.append(self.results / folder / SUMMARY)
-            wanted = [name for name in outputs if name != "scores" or "truth" in entry.fields]
-            files += [self.results / folder / file for name in wanted for file in OUTPUTS[name]]
-        if self.compared:
-            wanted = [
-                name
-                for name, (output, _) in POOLED.items()
-                if (name if name in OUTPUTS else output) in outputs
-            ]
-            files += chain(*(self.pooled[name] for name in wanted))
-        return list(map(str, files + self.models.curves()))

@@ -109,6 +109,10 @@ class RunFields(Settings):
     demo: Literal["flat", "volume"] = Field(
         default="flat", description="The kind of movie that is simulated if none is listed."
     )
+    batch: Annotated[float, Ge(0)] = Field(
+        default=200.0,
+        description="Megapixels of small movies that share one job of Snakemake's; 0 shares none.",
+    )
     results: Folder = Field(default="results", description="Folder for results.")
     work: Folder = Field(default="work", description="Folder for intermediates; safe to delete.")
 

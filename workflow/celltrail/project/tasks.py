@@ -6,22 +6,19 @@ folder's record, which outlives work/.
 """
 
 import os
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from celltrail import __version__
 from celltrail.core.params import STAGES
-from celltrail.pipeline.run import store_path
 from celltrail.project.entry import READING, Entry
 from celltrail.project.fingerprint import hashed
 from celltrail.project.folders import Former
-from celltrail.project.jobs import DIGESTS, KEY
+from celltrail.project.jobs import DIGESTS
 from celltrail.project.movies import FILES
-from celltrail.project.project import DEMOS, POOLED, SIMULATED, SUMMARY, Project
+from celltrail.project.project import DEMOS, POOLED, SUMMARY, Project
 from celltrail.project.recipes import recipe
 from celltrail.project.record import Record
 from celltrail.project.settings import OUTPUTS, MovieFields
@@ -29,11 +26,11 @@ from celltrail.project.versions import stage_version, version
 
 Task = dict[str, Any]
 STORES: dict[str, tuple[str, ...]] = {
-    "preprocess": ("source", "diameter", "masks", "model"),
+    "preprocess": ("source", "diameter", "masks", "model", "networked"),
     "tile": (),
-    "embed": ("model",),
+    "embed": ("source", "model"),
     "cluster": (),
-    "merge": ("masks", "source_of_masks"),
+    "merge": ("masks", "source_of_masks", "networked"),
     "propagate": (),
     "lineage": ("model", "border", "corrections", "signature"),
     "second_look": ("source", "model"),
@@ -62,32 +59,46 @@ RESULTS: dict[str, tuple[list[str], tuple[str, ...], tuple[str, ...]]] = {
         ("source", "units"),
         ("report.figures",),
     ),
-    **{f"picture-{stage}": ([f"stages/{stage}.png"], (), ("report.pictures",)) for stage in STAGES},
+    **{
+        f"picture-{stage}": ([f"stages/{stage}.png"], ("source",), ("report.pictures",))
+        for stage in STAGES
+    },
 }
 """The tasks that make up a movie's result: their files, what they are given, and their code."""
 AIDS: dict[str, tuple[list[str], tuple[str, ...], tuple[str, ...]]] = {
     "drafts": (["drafts/frames.txt"], ("source",), ("training.drafts",)),
     "tune": (
         ["tuned.yaml"],
-        ("sections", "model", "border", "truth", "masks", "source_of_masks"),
+        ("sections", "model", "border", "truth", "masks", "source", "networked"),
         ("evaluate.tune", "pipeline.run"),
     ),
 }
 """Likewise, for what is no part of the result, and may be made with other settings."""
+PUBLISHED = RESULTS | AIDS
 POOLING = {
     "pool": ("exports.pooled", "measure.compare"),
     "overview": ("report.overview",),
     "group_figures": ("report.figures",),
     "pooled_cells": ("exports.pooled",),
 }
-FOLLOWS = {
-    **dict(zip(list(STAGES)[1:], STAGES, strict=False)),
-    **{f"picture-{stage}": stage for stage in STAGES},
-    "second_look": "merge",
-    **dict.fromkeys(DIGESTS, "measure"),
-    "tune": "embed",
+NEEDS = {
+    "preprocess": (),
+    "tile": ("preprocess",),
+    "embed": ("preprocess", "tile"),
+    "cluster": ("preprocess", "embed"),
+    "merge": ("preprocess", "tile", "cluster"),
+    "propagate": ("preprocess", "tile", "merge"),
+    "lineage": ("preprocess", "propagate"),
+    "second_look": ("preprocess", "tile"),  # so that it does not take a core ahead of `embed`
+    "summary": ("preprocess", "lineage", "second_look"),
+    "tables": ("measure",),
+    "scores": ("preprocess", "lineage"),
+    "report": ("preprocess", "lineage", "measure", "summary"),
+    "figures": ("lineage", "measure"),
+    "tune": ("preprocess", "tile", "embed"),
+    **{f"picture-{stage}": ("preprocess", stage) for stage in STAGES},
 }
-"""The others follow `lineage`."""
+"""The tasks whose outputs a movie's task reads. The others read `lineage`."""
 
 
 def _placeless(value: Any) -> Any:
@@ -101,16 +112,8 @@ def _placeless(value: Any) -> Any:
 class Tasks:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.now = project.work / ".now"
-        """Newer than every output. It is how Snakemake, which compares dates, is told to run a job."""
         self.key = cache(self._key)
         self.corrections = cache(lambda folder: self.former(folder).corrections())
-
-    def wind_up(self) -> None:
-        with suppress(OSError):
-            self.now.write_text(
-                str(time.time_ns())
-            )  # Snakemake also compares a small file's content
 
     def former(self, folder: str) -> Former:
         return Former(self.project.results / folder, self.project.movies[folder])
@@ -166,7 +169,7 @@ class Tasks:
             sections = {name: entry.sections[name]} if name in STAGES else entry.outlining
             given, task = STORES[name], {"sections": sections, "code": stage_version(name)}
         else:
-            _, given, code = (RESULTS | AIDS)[name]
+            _, given, code = PUBLISHED[name]
             task = {"code": version(*code)}
         return task | {what.removesuffix("_of_masks"): self._given(what, folder) for what in given}
 
@@ -195,10 +198,14 @@ class Tasks:
         }
         return task | {"code": version(*POOLING[name])}
 
+    def needs(self, name: str, folder: str) -> list[str]:
+        skips = name in ("merge", "tune") and not self.project.movies[folder].networked
+        return [
+            n for n in NEEDS.get(name, ["lineage"]) if not (skips and n in ("embed", "cluster"))
+        ]
+
     def _key(self, name: str, folder: str = "") -> str:
-        is_first = name in ("demo", "preprocess", *POOLED)
-        before = [] if is_first else [FOLLOWS.get(name, "lineage")]
-        before += {"summary": ["second_look"], "report": ["summary"]}.get(name, [])
+        before = self.needs(name, folder) if folder else []
         return hashed(
             _placeless(self._inputs(name, folder)), [self.key(task, folder) for task in before]
         )
@@ -226,11 +233,9 @@ class Tasks:
         task = self._inputs(name, folder) | {"name": name, "key": self.key(name, folder)}
         if name in POOLED:
             return task | {"folder": str(self.project.results)}
-        if name in RESULTS | AIDS:
-            task |= {
-                "folder": str(self.project.results / folder),
-                "paths": (RESULTS | AIDS)[name][0],
-            }
+        task |= {"work": str(self.project.work / folder)}
+        if name in PUBLISHED:
+            task |= {"folder": str(self.project.results / folder), "paths": PUBLISHED[name][0]}
         if name in RESULTS:
             task["result"] = {
                 "keys": {other: self.key(other, folder) for other in RESULTS},
@@ -243,13 +248,6 @@ class Tasks:
             }
         return task
 
-    def is_stale(self, name: str, folder: str = "", *part: str) -> bool:
-        """A store that is not there is not stale: it is made again only if something needs it."""
-        if name not in STORES and name != "demo":
-            return Record(self.project.results / folder).key(name) != self.key(name, folder)
-        work = self.project.work
-        store = work / SIMULATED if name == "demo" else store_path(work / folder, name, *part)
-        try:
-            return (store / KEY).read_text() != self.key(name, folder)
-        except OSError:
-            return store.exists()
+    def is_stale(self, name: str, folder: str = "") -> bool:
+        """Of a task that writes among the results."""
+        return Record(self.project.results / folder).key(name) != self.key(name, folder)

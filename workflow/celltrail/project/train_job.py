@@ -17,9 +17,11 @@ from celltrail.core.params import (
     PreprocessParams,
     TrainParams,
 )
+from celltrail.io.readers.movie import Movie
 from celltrail.network.model import Model, default_model
 from celltrail.pipeline.prepare import check_fit
-from celltrail.project.jobs import open_movie, publishing, tell
+from celltrail.project.fingerprint import hashed
+from celltrail.project.jobs import publishing, tell
 from celltrail.training.labelled import LabelledMovie
 from celltrail.training.train import Outcome, train
 from celltrail.training.user_linker import teach_linker
@@ -44,10 +46,9 @@ def write_curve(path: str | Path, losses: list[float]) -> None:
     figure.write_html(path, div_id="loss")
 
 
-def run(task: SimpleNamespace, checkpoints: Path, threads: int) -> None:
-    spec, name = vars(task), task.name
+def run(task: SimpleNamespace, opened: list[Movie]) -> None:
+    spec, name, threads, checkpoints = vars(task), task.name, task.threads, Path(task.log).parent
     network = NetworkParams.of(spec["network"])
-    opened = [open_movie(each["source"]) for each in spec["movies"]]
     start = Model(network, MODEL_PREPROCESSING[spec["preset"]], {})
     if spec["start"]:
         start = Model.load(spec["start"]["path"])
@@ -73,7 +74,7 @@ def run(task: SimpleNamespace, checkpoints: Path, threads: int) -> None:
     ]
     # Named by what is being trained, so that a run with other settings or labels starts afresh.
     key = hashlib.sha256(
-        json.dumps(spec, sort_keys=True).encode()
+        hashed(task.key, task.train, task.network, task.preprocess).encode()
         + b"".join(w.tobytes() for w in start.weights.values())
     )
     checkpoints.mkdir(parents=True, exist_ok=True)

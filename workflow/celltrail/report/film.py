@@ -60,15 +60,18 @@ def _greys(samples: np.ndarray) -> np.ndarray:
 
 def _packed_outlines(masks: Masks, centres: np.ndarray, diameter: float) -> dict[str, Any]:
     """Their corners, relative to those centres, with `BREAK` between a mask's pieces."""
-    origins, gap = np.rint(centres[:, :-3:-1]), np.full((1, 2), BREAK)
+    gap = np.full((1, 2), BREAK, np.int32)
     outlines = [
-        np.concatenate([part for piece in pieces for part in (gap, piece - origin)][1:])
-        for pieces, origin in zip(polygons(masks, max(0.7, diameter / 60)), origins, strict=True)
+        pieces[0]
+        if len(pieces) == 1
+        else np.concatenate([p for piece in pieces for p in (gap, piece)][1:])
+        for pieces in polygons(masks, max(0.7, diameter / 60))
     ]
-    counts = np.array([len(outline) for outline in outlines], int)
+    counts, corners = np.array(list(map(len, outlines)), int), np.concatenate([gap[:0], *outlines])
+    relative = corners - np.repeat(np.rint(centres[:, :-3:-1]), counts, 0)
     return {
         "corner_count": packed(counts, "<i4"),
-        "corners": packed(np.concatenate([np.zeros((0, 2)), *outlines]), "<i2"),
+        "corners": packed(np.where(corners == BREAK, BREAK, relative), "<i2"),
     }
 
 

@@ -26,7 +26,7 @@ from celltrail.report.movie_plots import movie_plots
 from celltrail.report.page import packed, write_page
 from celltrail.report.plots import for_page
 
-LIBRARIES = ("torch", "numpy", "scipy", "numba", "zarr", "snakemake")
+LIBRARIES = ("onnxruntime", "torch", "numpy", "numba", "zarr")
 SCRIPTS = ["film.js", "viewer.js", "trees.js", "fixes.js", "strip.js", "review.js", "movie.js"]
 
 

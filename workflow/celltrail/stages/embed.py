@@ -6,8 +6,7 @@ import numpy as np
 
 from celltrail.core.frames import Field, Frame
 from celltrail.core.params import EmbedParams
-from celltrail.network.hourglass import State
-from celltrail.network.predict import Predictor
+from celltrail.network.predict import Memory, Predictor
 
 
 def embed(
@@ -24,7 +23,7 @@ def embed(
     """
     corner = np.split(tiles, 2, 1)[0].min(0)
     parts = [tuple(map(slice, *(box.reshape(2, -1) - corner))) for box in tiles]
-    states: list[State] = [{} for _ in tiles]
+    states: list[Memory] = [{} for _ in tiles]
     for frame in frames:
         if frame.image.ndim > 2:
             for box, part in zip(tiles, parts, strict=True):

@@ -81,7 +81,7 @@ def _adopt(given: np.ndarray, found: Cells, frame: int) -> tuple[Cells, np.ndarr
 
 
 def unseen(given: Callable[[int], np.ndarray], frames: Iterable[int]) -> Iterator[FrameCells]:
-    """In place of `merge`, for label images that came with no movie."""
+    """In place of `merge`, for label images that the network does not look at."""
     for frame in frames:
         cells = Cells.of(Masks.from_image(given(frame))[0], frame)
         yield FrameCells(frame, cells, no_links(), np.zeros(len(cells), bool))

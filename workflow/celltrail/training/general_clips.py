@@ -111,7 +111,7 @@ class GeneralClips:
         self.params = params
 
     def __call__(self, rng: np.random.Generator, step: int, frames: int, side: int) -> Clip:
-        if rng.random() < STILL_SHARE:
+        if rng.random() < STILL_SHARE and self.sets:
             clip = self._from_still(rng, frames, side)
         else:
             clip = self._from_simulation(rng, step, frames, side)

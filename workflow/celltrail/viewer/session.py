@@ -12,13 +12,15 @@ from celltrail.core.masks import Masks
 from celltrail.core.params import StageParams
 from celltrail.io.corrections import movie_label, read_corrections, write_corrections
 from celltrail.io.readers.labels import Labels
-from celltrail.pipeline.run import Run, store_path
+from celltrail.pipeline.run import Run
 from celltrail.project.fingerprint import digest
-from celltrail.project.jobs import CORRECTIONS, open_movie
+from celltrail.project.graph import Graph, Job
+from celltrail.project.jobs import CORRECTIONS
 from celltrail.project.project import Project
 from celltrail.project.recipes import LABELS, reopened
 from celltrail.project.record import Record
 from celltrail.project.tasks import Tasks
+from celltrail.project.work import open_movie
 from celltrail.training import drafts
 
 
@@ -32,15 +34,10 @@ class Session:
 
     def reopen(self) -> None:
         """With the stages in work/ where they are fresh. Otherwise they are computed again."""
-        tasks = Tasks(project := Project(*reopened(self.folder)))
+        graph = Graph(Tasks(project := Project(*reopened(self.folder))))
         ((name, entry),) = project.movies.items()
         self.name, self.movie = entry.fields["name"], open_movie(entry.source, entry.units)
-        work = project.work / name
-        fresh = [
-            s
-            for s in ("preprocess", "propagate")
-            if store_path(work, s).exists() and not tasks.is_stale(s, name)
-        ]
+        fresh = [stage for stage in ("preprocess", "propagate") if graph.is_fresh(Job(stage, name))]
         self.run = Run(
             self.movie,
             StageParams.of(entry.sections),
@@ -50,7 +47,8 @@ class Session:
             entry.fields.get("border", 0),
             self._saved(),
             threads=2,
-            work=work,
+            networked=entry.networked,
+            work=project.work / name,
             stored=fresh,
         )
         self.diameter = self.run.frames().geometry.diameter

@@ -1,8 +1,11 @@
 """The positions that a path holds: each is a movie."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from celltrail.core.errors import InputError, reading
@@ -19,9 +22,26 @@ def label_folder(path: str | Path) -> Path:
     )
 
 
+_remembered: ContextVar[Callable[..., Positions] | None] = ContextVar("positions", default=None)
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Within it, files are taken not to change, so a plate is listed once for all its wells."""
+    token = _remembered.set(lru_cache(4)(_positions))
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
+
+
 def positions(path: str | Path, names: str | None = None, drawn: bool = False) -> Positions:
     """Their names differ, and none is a plain number, which would be taken for a count."""
-    path = label_folder(path) if drawn else Path(path)
+    return (_remembered.get() or _positions)(Path(path), names, drawn)
+
+
+def _positions(path: Path, names: str | None, drawn: bool) -> Positions:
+    path = label_folder(path) if drawn else path
     with reading(path):
         if formats.is_pattern(path) or (path.is_dir() and not formats.is_zarr(path)):
             found = folder.positions(path, names, drawn)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from math import prod
 from pathlib import Path
 from threading import Lock
@@ -82,12 +82,18 @@ def read_image(path: Path) -> np.ndarray:
         return file.asarray(maxworkers=1)
 
 
+@lru_cache(4)
+def _held(read: Callable[[], np.ndarray]) -> np.ndarray:
+    """Only the last few, since a process may go through a whole plate."""
+    return read()
+
+
 def _reader(path: Path, number: int, series: Any) -> Callable[[Index], np.ndarray]:
     """Reads only the pages, or the bytes, that an index needs."""
     shape, lock = series.shape, Lock()
     if len(series.pages) == 1 and not series.is_truncated and series.nbytes < 1 << 28:
-        whole = cache(partial(tifffile.imread, path, series=number, maxworkers=1))
-        return lambda index: whole()[index]
+        whole = partial(tifffile.imread, path, series=number, maxworkers=1)
+        return lambda index: _held(whole)[index]
     if series.dataoffset is not None:
         holder = series[0].parent  # of a set of files, not always the one that was opened
         dtype, file = series.dtype.newbyteorder(holder.byteorder), holder.filehandle.path

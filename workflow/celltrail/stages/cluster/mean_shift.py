@@ -86,6 +86,11 @@ def _shift(
     return labels
 
 
+def load() -> None:
+    """Numba's first call takes half a second, which this lets a process spend ahead of time."""
+    mean_shift(np.zeros((2, 1), np.float32), np.ones((2, 1), np.float32), 0.5)
+
+
 def mean_shift(positions: np.ndarray, embeddings: np.ndarray, bandwidth: float) -> np.ndarray:
     """A label from 1 for each point; positions are (axis, n) and unit embeddings (d, n)."""
     if not positions.size:

@@ -2,7 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
+from math import prod
 
 import cv2
 import numpy as np
@@ -12,7 +15,7 @@ from celltrail.core.frames import Frame
 from celltrail.core.geometry import FLAT, Geometry
 from celltrail.core.heads import NOMINAL_BALL, NOMINAL_DIAMETER
 from celltrail.core.intensity import from_above
-from celltrail.core.params import PreprocessParams
+from celltrail.core.params import PreprocessParams, TileParams
 from celltrail.core.streams import map_ahead
 from celltrail.stages.preprocess.normaliser import Normaliser
 from celltrail.stages.preprocess.steadiness import NEIGHBOURS, edges_of, in_focus, jolt_between
@@ -38,7 +41,8 @@ def plan(
     """Cells are brought most of the way to one size, and large ones keep some of their detail.
     Scales go in steps of 19 %, so a roughly known diameter gives the same result as an exact one."""
     assert params.working_diameter is not None
-    # Small packed rods need nearly the full size. Models from before `flat` keep what they learned on.
+    # Small cells need nearly the full size: at 0.7 of it, nuclei lose 0.02 in IoU and packed rods 0.14 in F1.
+    # Models from before `flat` keep what they learned on.
     power = 0.1 if params.normalise == "flat" and diameter < NOMINAL_DIAMETER else 0.3
     usual = NOMINAL_DIAMETER if len(shape) == 2 else NOMINAL_BALL
     wanted = params.working_diameter * (diameter / usual) ** power
@@ -58,10 +62,36 @@ def spread(count: int, most: int) -> list[int]:
     return sorted({int(t) for t in (np.arange(most) + 0.5) * count / most})
 
 
+def is_worth_storing(geometry: Geometry, depth: int) -> bool:
+    """Frames that enlarging makes bigger than the movie's own, of `depth` bytes a pixel, are quicker to
+    make again; unless they are so large that many jobs each need only a part."""
+    pixels = prod(geometry.shape)
+    return prod(geometry.resampled) <= pixels * depth or pixels > TileParams.region**2
+
+
+@dataclass
+class Remade:
+    """In place of the stored `Frames.images`."""
+
+    read: Read
+    count: int
+    geometry: Geometry
+    params: PreprocessParams
+
+    @cached_property
+    def normalise(self) -> Normaliser:
+        return Normaliser(map(self.read, spread(self.count, 5)), self.geometry, self.params)
+
+    def __getitem__(self, part: tuple[slice, ...]) -> np.ndarray:
+        return np.stack(
+            [self.normalise(self.read(t))[part[1:]] for t in range(self.count)[part[0]]]
+        )
+
+
 def preprocess(
     read: Read, count: int, geometry: Geometry, params: PreprocessParams, threads: int = 1
 ) -> Iterator[Frame]:
-    normalise = Normaliser(map(read, spread(count, 5)), geometry, params)
+    normalise = Remade(read, count, geometry, params).normalise
 
     def prepare(t: int) -> tuple[np.ndarray, np.ndarray]:
         image = normalise(read(t))

@@ -1,0 +1,95 @@
+"""Small movies that share processes, under Snakemake and under the command."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from running import CELLTRAIL, celltrail, contents, rules_run, snakemake, write_config, write_movie
+
+WELLS = [{"path": f"w{i}.tif", "diameter": 24} for i in range(5)]
+SETTINGS = {"outputs": ["ctc", "tables"], "batch": 16}
+
+
+def lay_out(folder):
+    for i in range(5):
+        write_movie(folder / f"w{i}.tif", seed=i, frames=4)
+    write_config(folder, movies=WELLS, **SETTINGS)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    output = snakemake(folder := lay_out(tmp_path_factory.mktemp("plate")))
+    assert rules_run(output) == {"batch", "pool"} and output.count("rule batch:") == 2
+    return folder
+
+
+@pytest.fixture
+def done(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "copy")
+
+
+def jobs_of(folder, action):
+    def logs():
+        return {log: log.stat().st_mtime_ns for log in folder.glob("work/w*/logs/*.log")}
+
+    before, output = logs(), action()
+    return {(log.parts[-3], log.stem) for log, t in logs().items() if before.get(log) != t}, output
+
+
+def test_a_batch_the_command_and_a_movie_s_own_jobs_give_the_same(finished, tmp_path):
+    celltrail(lay_out(tmp_path), "run")
+    assert contents(tmp_path / "results") == contents(finished / "results")
+    assert "Nothing to be done" in snakemake(tmp_path)
+    for made in ("results/w1", "work/w1"):
+        shutil.rmtree(tmp_path / made)
+    assert "embed" in rules_run(snakemake(tmp_path, "results/w1/ctc"))
+    assert contents(tmp_path / "results/w1/ctc") == contents(finished / "results/w1/ctc")
+
+
+@pytest.mark.parametrize("run", [snakemake, lambda folder: celltrail(folder, "run")])
+def test_one_movie_s_stage_is_rerun_alone(done, run):
+    write_config(done, movies=[WELLS[0] | {"lineage": {"max_gap": 1}}, *WELLS[1:]], **SETTINGS)
+    (done / "results" / "w0" / "cells.csv").write_text("mine")
+    jobs, _ = jobs_of(done, lambda: run(done))
+    assert jobs == {("w0", name) for name in ("lineage", "summary", "ctc", "measure", "tables")}
+    assert list(contents(done / "results" / "w0" / "kept").values()) == [b"mine"]
+
+
+def test_nothing_is_due_without_work_and_a_rule_can_be_forced(done):
+    assert "Nothing to be done" in snakemake(done)
+    assert "cluster" in rules_run(snakemake(done, "--dry-run", "--forcerun", "cluster"))
+    shutil.rmtree(done / "work")
+    assert "Nothing to be done" in snakemake(done)
+
+
+def test_a_movie_fails_and_the_others_of_its_batch_finish(done):
+    (done / "bad.csv").write_text("action,frame\nremove,x\n")
+    movies = [WELLS[0] | {"corrections": "bad.csv"}, *WELLS[1:]]
+    write_config(done, movies=movies, lineage={"max_gap": 1}, **SETTINGS)
+    jobs, output = jobs_of(done, lambda: snakemake(done, "--keep-going", ok=False))
+    assert "w0: " in output and {movie for movie, name in jobs if name == "ctc"} == {
+        "w1",
+        "w2",
+        "w3",
+        "w4",
+    }
+    jobs, _ = jobs_of(done, lambda: snakemake(done, "--keep-going", ok=False))
+    assert jobs == {("w0", "lineage")}
+
+
+def test_a_worker_that_is_killed_costs_only_its_own_movie(finished, tmp_path):
+    command = [*CELLTRAIL, "run", "--cores", "1"]
+    process = subprocess.Popen(command, cwd=lay_out(tmp_path), stderr=subprocess.PIPE, text=True)
+    while not (tmp_path / "work" / "w0" / "logs" / "embed-0-0.log").exists():
+        time.sleep(0.005)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+    os.kill(int(children), signal.SIGKILL)
+    assert "was ended from outside" in process.communicate()[1] and process.returncode == 1
+    assert len(list(tmp_path.glob("results/w*/cells.csv"))) == 4
+    celltrail(tmp_path, "run")
+    assert contents(tmp_path / "results") == contents(finished / "results")

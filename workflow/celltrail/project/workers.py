@@ -1,0 +1,167 @@
+"""Run due jobs on this machine, in processes that stay for the next job with what they have loaded.
+
+The command runs all its jobs so, and the rule `batch` those of some small movies. A job that fails,
+or whose process dies, stops only those that wait for it.
+"""
+
+import heapq
+import multiprocessing
+import os
+import signal
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection, wait
+from threading import Thread
+from typing import Any
+
+from celltrail.io.readers.positions import remembering
+from celltrail.project.graph import Graph, Job
+from celltrail.project.jobs import say
+from celltrail.project.perform import perform
+from celltrail.project.process import set_up
+from celltrail.project.progress import Progress
+from celltrail.project.work import load_ahead
+
+THREADS = {"preprocess": 4, "measure": 4, "ctc": 4}
+"""The most that a job takes, of the cores that no other job wants."""
+# Elsewhere than on Linux, system libraries do not survive a fork.
+FORKS = sys.platform == "linux"
+CONTEXT: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
+STOPS = {signal.SIGINT, signal.SIGTERM}
+
+
+def _follow_parent() -> None:
+    wait([CONTEXT.parent_process().sentinel])
+    os._exit(1)
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """Ctrl-C and its like wait. Within a fork or an import they would be lost, or pass for faults."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
+
+
+def _unwind(*_: object) -> None:
+    sys.stderr = open(os.devnull, "w")  # noqa: SIM115 - what breaks from here on is no fault
+    raise KeyboardInterrupt
+
+
+def _serve(pipe: Connection) -> None:
+    set_up()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it, and ends its workers
+    signal.signal(signal.SIGTERM, _unwind)
+    Thread(target=_follow_parent, daemon=True).start()
+    try:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
+        with remembering():
+            while True:
+                pipe.send(perform(*pipe.recv()))
+    finally:
+        os._exit(0)  # unloading the libraries would take longer than most jobs
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.pipe, theirs = CONTEXT.Pipe()
+        self.process = CONTEXT.Process(target=_serve, args=(theirs,))
+        sys.stdout.flush()
+        self.process.start()
+        theirs.close()
+        self.stays = True
+
+    def stop(self) -> None:
+        """A job gets a moment to take its partial files away."""
+        self.process.terminate()
+        self.process.join(3)
+        self.process.kill()
+
+
+class _Queue:
+    """Gives the jobs that wait for nothing, in the order in which they are due: movie after movie."""
+
+    def __init__(self, due: dict[Job, list[Job]]) -> None:
+        self.waiting = {job: len(set(needs)) for job, needs in due.items()}
+        self.rank = {job: i for i, job in enumerate(due)}
+        self.ready = [(i, job) for job, i in self.rank.items() if not due[job]]
+        self.followers = defaultdict(list)
+        for job, needs in due.items():
+            for need in set(needs):
+                self.followers[need].append(job)
+
+    def next(self) -> Job:
+        return heapq.heappop(self.ready)[1]
+
+    def done(self, job: Job) -> None:
+        for follower in self.followers[job]:
+            self.waiting[follower] -= 1
+            if not self.waiting[follower]:
+                heapq.heappush(self.ready, (self.rank[follower], follower))
+
+
+def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
+    """Whether all succeeded."""
+    queue, progress = _Queue(due), Progress()
+    progress.expect(Counter(job.name for job in due))
+    idle: list[_Worker] = []
+    busy: dict[Any, tuple[_Worker, Job, int]] = {}
+    to_load = FORKS and any(job.name == "cluster" for job in due)
+
+    def start(job: Job, free: int) -> None:
+        task = graph.task(job)
+        threads = min(THREADS.get(job.name, 1), max(1, free - len(queue.ready)))
+        threads = min(task["train"]["shards"], free) if job.name == "train" else threads
+        with suppress(OSError):
+            os.unlink(task["log"])
+        with _undisturbed():
+            worker = idle.pop() if idle else _Worker()
+            busy[worker.pipe] = worker, job, threads
+        with suppress(OSError):  # if it has died, that is seen when its answer is read
+            worker.pipe.send((task, threads))
+        progress.begin(job.name, job.folder)
+
+    def finish(pipe: Any) -> None:
+        worker, job, _ = busy.pop(pipe)
+        try:
+            succeeded = pipe.recv()
+        except (EOFError, OSError):
+            succeeded = worker.stays = False
+            say(
+                f"{job.folder or 'all movies'}: {job.name} was ended from outside, perhaps for lack of memory."
+            )
+        if worker.stays:
+            idle.append(worker)
+        else:
+            worker.stop()
+        progress.end(job.name)
+        if succeeded:
+            queue.done(job)
+        else:
+            progress.failed[os.path.abspath(graph.log(job))] = job.name
+
+    try:
+        while queue.ready or busy:
+            while queue.ready and (free := cores - sum(n for *_, n in busy.values())) > 0:
+                start(queue.next(), free)
+            if to_load and len(busy) < cores:
+                # Loaded once here while a core is free, for all workers from now on.
+                with _undisturbed():
+                    load_ahead()
+                for worker, *_ in busy.values():
+                    worker.stays = False
+            to_load = False
+            for pipe in wait(list(busy)):
+                finish(pipe)
+        return not progress.failed
+    except KeyboardInterrupt:
+        progress.failed.clear()
+        raise
+    finally:
+        for worker in idle + [worker for worker, *_ in busy.values()]:
+            worker.stop()
+        progress.close()
