@@ -75,7 +75,7 @@ preprocess:
 # Divide the work.
 tile:
   ## Largest tile side, in resampled pixels; less in a deep stack. Lower to save memory.
-  # size: 1152
+  # size: 1536
   ## Shared by two tiles, in diameters. Raise for long cells.
   # overlap: 3.0
   ## Largest side of one job's part of a frame, in pixels.

@@ -21,6 +21,7 @@ from celltrail.evaluate.scores import score
 from celltrail.evaluate.truth import Truth
 from celltrail.io.readers.movie import Movie
 from celltrail.io.readers.raw import RawArray
+from celltrail.network.floating import Floating
 from celltrail.network.hourglass import State
 from celltrail.network.model import DEFAULT, Model
 from celltrail.network.predict import Predictor
@@ -60,10 +61,10 @@ def rates(images: np.ndarray) -> list[int]:
     )
     margins = [(0, 0)] + [(0, -side % MODEL.network.multiple) for side in HELA_SHAPE]
     batch, state = torch.from_numpy(np.pad(images, margins)).cuda(), State()
-    states = [State() for _ in images]
+    states, engine = [State() for _ in images], Floating(MODEL, "cuda")
 
     def alone() -> None:
-        state.update(network.step(batch, state)[1])
+        state.update(engine.step(batch, state)[1])
 
     def with_copies() -> None:
         states[:] = network(0, images, boxes, states, np.zeros(2))[1]

@@ -1,4 +1,6 @@
-"""Thin callers for the peers, run in an environment of their own:
+"""Thin callers for the peers: peers.py watershed|wells|link|cellpose FOLDER OUT DIAMETER
+
+They run in an environment of their own:
 
 pip install torch numba laptrack scikit-image imagecodecs natsort opencv-python-headless fastremap roifile fill_voids tqdm
 pip install --no-deps cellpose==3.1.1.2
@@ -6,6 +8,7 @@ pip install --no-deps cellpose==3.1.1.2
 
 import sys
 import time
+from functools import partial
 from multiprocessing import Pool
 from pathlib import Path
 
@@ -13,15 +16,12 @@ import numpy as np
 import tifffile
 from scipy import ndimage
 
-WATERSHED_DIAMETER = 22
-"""It is faster and better on HeLa with this than with the true 26."""
 
-
-def nuclei(file: Path) -> np.ndarray:
+def nuclei(frame: Path | np.ndarray, size: float) -> np.ndarray:
     from skimage import feature, filters, segmentation
 
-    size = WATERSHED_DIAMETER
-    image = ndimage.gaussian_filter(tifffile.imread(file).astype("f4"), size / 15)
+    pixels = tifffile.imread(frame) if isinstance(frame, Path) else frame
+    image = ndimage.gaussian_filter(pixels.astype("f4"), size / 15)
     image = np.log1p(image - image.min())
     inside = image > filters.threshold_otsu(image)
     distance = ndimage.gaussian_filter(ndimage.distance_transform_edt(inside), 1)
@@ -83,7 +83,13 @@ if __name__ == "__main__":
         areas = np.concatenate([np.unique(mask, return_counts=True)[1][1:] for mask in given])
         diameter = 2 * np.sqrt(np.median(areas) / np.pi)
         link(given, Path(sys.argv[3]), 1.5 * diameter, 1.5 * diameter)
+    elif sys.argv[1] == "wells":
+        size = float(sys.argv[4])
+        for well in frames:
+            found = [nuclei(frame, size) for frame in tifffile.imread(well)]
+            link(found, Path(sys.argv[3], well.stem), size, 1.5 * size)
     else:
+        size = float(sys.argv[4])
         with Pool(2) as pool:
-            found = pool.map(nuclei, frames)
-        link(found, Path(sys.argv[3]), WATERSHED_DIAMETER, 1.5 * WATERSHED_DIAMETER)
+            found = pool.map(partial(nuclei, size=size), frames)
+        link(found, Path(sys.argv[3]), size, 1.5 * size)

@@ -1,130 +1,114 @@
-"""celltrail beside its peers on Fluo-N2DL-HeLa 02, on two cores. Keep the machine otherwise idle.
+"""celltrail beside watershed + laptrack on each kind of work. Keep the machine otherwise idle.
 
     python benchmarks/speed.py DATA OUT PEER_PYTHON
 
-PEER_PYTHON is the python of the environment that peers.py describes.
+PEER_PYTHON is the python of the environment that peers.py describes. The row for AVX2 needs a C compiler.
 """
 
-import json
 import subprocess
 import sys
 from pathlib import Path
 from statistics import median
+from typing import Any, NamedTuple
 
+import numpy as np
 import tifffile
-from common import CELLTRAIL, HELA, print_table
-from timing import SNAKEMAKE, fresh, jobs, timed
+from common import HELA, print_table
+from timing import COMMAND, SNAKEMAKE, fresh, timed
 
-PEERS = Path(__file__).resolve().with_name("peers.py")
+from celltrail.training.simulate import simulate
+from celltrail.training.simulate.world import Culture
+
+HERE = Path(__file__).resolve().parent
 REPEATS = 3
+CTC = {"outputs": ["ctc"]}
 
 
-def main(data: Path, out: Path, python: Path) -> None:
-    frames, folder = data / HELA / "02", out / "run"
-    movie = {"path": frames, "diameter": 26, "border": 25}
+class Work(NamedTuple):
+    movie: dict[str, Any]
+    config: dict[str, Any]
+    peer: tuple[object, ...]  # the arguments of peers.py
+    environment: dict[str, str] = {}
 
-    def workflow(*movies: dict[str, object], **environment: str) -> float:
-        return timed(SNAKEMAKE, fresh(folder, movies=movies, outputs=["ctc"]), **environment)
 
-    short = movie | {"frames": [0, 5]}
-    workflow(short)  # numba compiles once for each installation
-    rounds = []
-    for _ in range(REPEATS):
-        times = {
-            "watershed + laptrack": timed(
-                [python, PEERS, "watershed", frames, "ctc"], fresh(folder)
-            )
-        }
-        times["`snakemake`, to ctc"] = workflow(movie)
-        times["`snakemake` with nothing to do"] = timed(SNAKEMAKE, folder)
-        times["rerun after a `lineage` change"] = timed(
-            [*SNAKEMAKE, "--config", "lineage={merge_frames: 2}"], folder
-        )
-        times["`snakemake`, every export and the report"] = timed(
-            SNAKEMAKE, fresh(folder, movies=[movie])
-        )
-        rounds.append(times)
-    rows = {name: median(times[name] for times in rounds) for name in rounds[0]}
-    seconds, memory = jobs(folder)
-    work = sum(file.stat().st_size for file in (folder / "work").rglob("*") if file.is_file())
-    report = (folder / "results" / "02" / "report.html").stat().st_size
-    files = sorted(frames.glob("*.tif"))
+def small_cells(folder: Path) -> Path:
+    """In 8 bits; they multiply from about 70 to about 500."""
+    if not folder.exists():
+        culture = Culture(diameter=13, cover=0.022, cycle=105, brightness_spread=0.2, death=0)
+        pixels = simulate(6, 300, (576, 720), culture).recorded()
+        folder.mkdir(parents=True)
+        for t, frame in enumerate(pixels // (int(pixels.max()) // 256 + 1)):
+            tifffile.imwrite(folder / f"t{t:03}.tif", frame.astype(np.uint8))
+    return folder
 
-    rows["`celltrail run`, to ctc"] = timed(
-        [
-            *CELLTRAIL,
-            "run",
-            frames,
-            "--diameter",
-            26,
-            "--border",
-            25,
-            "--outputs",
-            "ctc",
-            "--cores",
-            2,
-        ],
-        fresh(folder),
-    )
-    rows["`celltrail.track`, with imports and tables"] = timed(
-        [
-            sys.executable,
-            "-c",
-            f"import celltrail; celltrail.track({str(frames)!r}, diameter=26, threads=2)",
-        ],
-        folder,
-    )
-    rows["to ctc, diameter measured"] = workflow({"path": frames, "border": 25})
-    rows["to ctc, without bfloat16 (AVX2)"] = workflow(movie, ONEDNN_MAX_CPU_ISA="AVX2")
-    rows["the first 5 frames"] = workflow(short)
-    rows["eight movies, each"] = workflow(*(movie | {"name": f"m{i}"} for i in range(8))) / 8
-    rows["Cellpose's network alone"] = float(
-        subprocess.check_output([python, PEERS, "cellpose", frames]).split()[-1]
-    )
-    peer = rows["watershed + laptrack"]
-    print_table(
-        ["Whole process", "Seconds", "Relative to watershed"],
-        [[name, f"{s:.1f}", f"{s / peer:.2f}"] for name, s in rows.items()],
-    )
-    print_table(
-        ["Rule", *seconds],
-        [
-            ["Seconds, all its jobs", *(f"{s:.1f}" for s in seconds.values())],
-            ["Peak MB", *(memory[rule] for rule in seconds)],
-        ],
-    )
-    print(
-        f"work/ is {work / 1e6:.0f} MB for {len(files) * tifffile.imread(files[0]).nbytes / 1e6:.0f} MB of pixels; the report is {report / 1e6:.0f} MB."
-    )
 
-    wells = fresh(out / "wells")
-    for i in range(96):
-        tifffile.imwrite(
-            wells / f"{i}.tif", tifffile.imread(files[i // 2 : i // 2 + 10])[:, 200:456, 400:656]
-        )
-    fresh(folder, movies=[{"path": wells / "*.tif", "diameter": 26}], outputs=["ctc"])
-    dry = timed([*SNAKEMAKE, "--dry-run"], folder)
-    print(
-        f"96 wells of 10 x 256 x 256: {dry:.1f} s for a dry run, {timed(SNAKEMAKE, folder):.0f} s to ctc."
-    )
-    for name, isa in (("with", "ALL"), ("without", "AVX2")):
-        training = [
-            *CELLTRAIL,
-            "train",
-            data / HELA / "01",
-            "--labels",
-            data / HELA / "01_ST",
-            "--frames",
-            "0-4",
-            "--minutes",
-            0.3,
-            "--cores",
-            2,
+def wells(frames: Path, folder: Path, count: int) -> Path:
+    """Of 10 x 256 x 256, cut from a movie."""
+    movie = tifffile.imread(sorted(frames.glob("*.tif")))
+    folder.mkdir(parents=True, exist_ok=True)
+    for i in range(count):
+        t, x = i % 24 * 3, 400 + i // 24 * 20
+        part = movie[t : t + 10, 200:456, x : x + 256]
+        tifffile.imwrite(folder / f"w{i:03}.tif", part, imagej=True, metadata={"axes": "TYX"})
+    return folder
+
+
+def size(folder: Path) -> float:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
+
+
+def beside_the_peer(data: Path, out: Path, python: Path) -> None:
+    frames, masks = data / HELA / "02", data / HELA / "02_ST" / "SEG"
+    small, plate = small_cells(out / "small"), wells(frames, out / "wells", 24)
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", out / "avx2.so", HERE / "avx2.c"], check=True)
+    hela, watershed = {"path": frames, "diameter": 26}, ("watershed", frames, 22)
+    each_well = {"path": plate / "*.tif", "diameter": 26}
+    works = {
+        "HeLa 02, the bare command": Work({"path": frames}, {}, watershed),
+        "HeLa 02 to ctc": Work(hela, CTC, watershed),
+        "HeLa 02 to ctc, held to AVX2": Work(
+            hela, CTC, watershed, {"LD_PRELOAD": f"{out}/avx2.so"}
+        ),
+        "Small cells to ctc": Work({"path": small, "diameter": 13}, CTC, ("watershed", small, 13)),
+        "24 wells to ctc": Work(each_well, CTC, ("wells", plate, 22)),
+        "24 wells, default outputs": Work(each_well, {}, ("wells", plate, 22)),
+        "HeLa 02's masks to ctc": Work({"masks": masks}, CTC, ("link", masks, 0)),
+        "The same, with the movie": Work({"path": frames, "masks": masks}, CTC, ("link", masks, 0)),
+    }
+    rows, folder = [], out / "run"
+    for name, work in works.items():
+        kind, source, diameter = work.peer
+        commands = [[python, HERE / "peers.py", kind, source, "ctc", diameter], SNAKEMAKE, COMMAND]
+        rounds = [
+            [
+                timed(
+                    command, fresh(folder, movies=[work.movie], **work.config), **work.environment
+                )
+                for command in commands
+            ]
+            for _ in range(REPEATS)
         ]
-        timed(training, fresh(folder), ONEDNN_MAX_CPU_ISA=isa)
-        steps = json.loads((folder / "results" / "models" / "mine.json").read_text())["steps"]
-        print(f"Training {name} bfloat16: {steps / 18:.1f} steps a second.")
+        peer, workflow, command = map(median, zip(*rounds, strict=True))
+        ours = [f"{s:.1f} ({peer / s:.2f} ×)" for s in (command, workflow)]
+        rows.append([name, f"{peer:.1f}", *ours, f"{size(folder / 'work'):.0f}"])
+    print_table(["Seconds", "Peer", "`celltrail run`", "`snakemake`", "work/, MB"], rows)
+
+
+def large_plate(data: Path, out: Path) -> None:
+    plate = wells(data / HELA / "02", out / "plate", 384)
+    folder = fresh(out / "run", movies=[{"path": plate / "*.tif", "diameter": 26}], **CTC)
+    steps = {
+        "dry run": [*SNAKEMAKE, "--dry-run"],
+        "`celltrail run`": COMMAND,
+        "again": COMMAND,
+        "`snakemake` again": SNAKEMAKE,
+    }
+    print_table(
+        ["384 wells", *steps], [["Seconds", *(f"{timed(s, folder):.1f}" for s in steps.values())]]
+    )
 
 
 if __name__ == "__main__":
-    main(*(Path(argument).absolute() for argument in sys.argv[1:]))
+    data, out, python = (Path(argument).absolute() for argument in sys.argv[1:])
+    beside_the_peer(data, out, python)
+    large_plate(data, out)

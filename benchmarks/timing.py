@@ -10,8 +10,11 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from common import CELLTRAIL
+
 from celltrail.io.paths import bundled
 
+COMMAND: list[object] = [*CELLTRAIL, "run", "--cores", 2]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", bundled("Snakefile"), "--cores", 2]
 
 
@@ -37,7 +40,7 @@ def fresh(folder: Path, **config: object) -> Path:
 
 
 def jobs(folder: Path) -> tuple[dict[str, float], dict[str, int]]:
-    """For each rule, its jobs' seconds together, and the most MB that one took."""
+    """For each rule, its jobs' seconds together, and the most MB that their processes had taken."""
     seconds: dict[str, float] = {}
     memory: Counter[str] = Counter()
     for log in sorted(folder.glob("work/*/logs/*.log"), key=lambda log: log.stat().st_mtime):

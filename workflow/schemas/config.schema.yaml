@@ -26,7 +26,7 @@ properties:
   tile:
     type: object
     properties:
-      size: {default: 1152, description: 'Largest tile side, in resampled pixels; less in a deep stack. Lower to save memory.', type: integer}
+      size: {default: 1536, description: 'Largest tile side, in resampled pixels; less in a deep stack. Lower to save memory.', type: integer}
       overlap: {default: 3.0, description: 'Shared by two tiles, in diameters. Raise for long cells.', type: number}
       region: {default: 2048, description: 'Largest side of one job''s part of a frame, in pixels.', type: integer}
       block: {default: 40.0, description: Megapixels in one job. Raise to 2000 for a GPU., type: number}

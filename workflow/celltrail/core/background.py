@@ -1,5 +1,7 @@
 """The light that is there without the cells, for prediction and for training."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -31,15 +33,22 @@ def spread_into(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return weights * values + (1 - weights) * _resized(coarse, values.shape, cv2.INTER_LINEAR)
 
 
+@lru_cache(64)
 def _terms(count: int, degree: int) -> np.ndarray:
     """(place, term) of a polynomial, at the middles of `count` equal parts of an axis."""
     return np.polynomial.legendre.legvander((np.arange(count) + 0.5) * 2 / count - 1, degree)
 
 
+@lru_cache(64)
+def _term_pairs(count: int, degree: int) -> np.ndarray:
+    terms = _terms(count, degree)
+    return (terms[:, :, None] * terms[:, None]).reshape(count, -1)
+
+
 def polynomial(values: np.ndarray, weights: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     """The coefficients (y term, x term) that fit best."""
     y, x = map(_terms, values.shape, degrees)
-    pairs = [(t[:, :, None] * t[:, None]).reshape(len(t), -1) for t in (y, x)]
+    pairs = list(map(_term_pairs, values.shape, degrees))
     m, n = degrees + 1
     normal = (pairs[0].T @ weights @ pairs[1]).reshape(m, m, n, n).transpose(0, 2, 1, 3)
     wanted = y.T @ (weights * values) @ x

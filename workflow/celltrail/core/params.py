@@ -39,7 +39,7 @@ class PreprocessParams:
 class TileParams:
     """Divide the work."""
 
-    size: Annotated[int, Ge(64), Le(4096)] = 1152
+    size: Annotated[int, Ge(64), Le(4096)] = 1536
     """Largest tile side, in resampled pixels; less in a deep stack. Lower to save memory."""
     overlap: Annotated[float, Ge(0), Le(20)] = 3.0
     """Shared by two tiles, in diameters. Raise for long cells."""

@@ -59,6 +59,10 @@ def fields(
             told[:, [heads.NEWBORN, heads.DIVIDING]] = heads.UNSEEN * HEAD_STEPS
         else:
             told = maps.heads[i].reshape(is_point.size, -1).take(points, 0)
+            # Only their means over a cell are used, and their last two bits are noise that would
+            # make up a twelfth of the store.
+            signs = told[:, heads.NEWBORN : heads.DIVIDING + 1]
+            signs[:] = (np.minimum(signs, 125) + 2) & -4
         found.append(
             Field(
                 frame,

@@ -13,7 +13,7 @@ from celltrail.core.errors import InputError
 def _taken(file: Path, wait: bool) -> BaseFileLock:
     lock = FileLock(file, blocking=wait, thread_local=False, fallback_to_soft=False)
     try:
-        lock.acquire()
+        lock.acquire(poll_interval=0.005)
     except Timeout:
         raise
     except OSError:

@@ -12,7 +12,7 @@ from celltrail.core.params import TileParams
 
 MIN_BLOCK = 16
 """Frames. Shorter blocks would spend too much of their time warming up."""
-SLICES = 24
+SLICES = 13.5
 """A tile has all slices of a stack. With more than these it is narrower, and holds as many voxels."""
 
 

@@ -20,9 +20,11 @@ def components(labels: np.ndarray, least: float) -> np.ndarray:
     parts = np.zeros(labels.shape, np.int32)
     queue = np.empty((labels.size, 3), np.int16)
     count = end = 0
-    for level, top, left in np.ndindex(depth, height, width):
-        label = labels[level, top, left]
-        if label and not parts[level, top, left]:
+    for index, label in enumerate(labels.ravel()):
+        if not label:
+            continue
+        level, top, left = index // (height * width), index // width % height, index % width
+        if not parts[level, top, left]:
             first = at = end
             count += 1
             end = _claim(parts, queue, end, count, level, top, left)
