@@ -8,17 +8,18 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from common import CELLTRAIL
 
 from celltrail.io.paths import bundled
 
-COMMAND: list[object] = [*CELLTRAIL, "run", "--cores", 2]
+COMMAND = [*CELLTRAIL, "run", "--cores", 2]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", bundled("Snakefile"), "--cores", 2]
 
 
-def timed(command: list[object], folder: Path, **environment: str) -> float:
+def timed(command: Sequence[object], folder: Path, **environment: str) -> float:
     began = time.perf_counter()
     done = subprocess.run(
         list(map(str, command)),

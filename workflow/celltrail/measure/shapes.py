@@ -48,21 +48,28 @@ def _bare_faces(masks: Masks, labels: np.ndarray, spacing: Sequence[float]) -> n
     return total
 
 
+def _hulls(masks: Masks, reach: float) -> list[np.ndarray]:
+    """Within a plane, of each mask's pixels: of their sides' middles if `reach` is 0.5, or their own if 0."""
+    y, first, stop = masks.runs[:, -3:].T.astype(np.float32)
+    left, right = first, stop - 1
+    ends = [(y, left - reach), (y, right + reach)]
+    ends += [(y + side, x) for side in (-reach, reach) for x in (left, right) if reach]
+    points = np.ascontiguousarray(np.transpose(ends, (2, 0, 1))).reshape(-1, 2)
+    bounds = np.r_[0, np.cumsum(masks.counts)] * len(ends)
+    return [cv2.convexHull(points[a:b])[:, 0] for a, b in pairwise(bounds.tolist())]
+
+
 def _corners(masks: Masks) -> list[np.ndarray]:
-    """For each mask, the middles of its pixels' sides that can lie on its convex hull."""
-    *lines, first, stop = masks.runs.T.astype(np.float32)
-    ends = np.stack([np.stack([*lines, x], 1) for x in (first, stop - 1)], 1)
-    halves = np.eye(masks.axes, dtype=np.float32) / 2
-    points = np.concatenate(
-        [
-            ends + halves[-1] * [[-1], [1]],
-            *(ends + sign * half for half in halves[:-1] for sign in (-1, 1)),
-        ],
-        1,
-    )
-    bounds = np.r_[0, np.cumsum(masks.counts)] * points.shape[1]
-    flat = points.reshape(-1, masks.axes).astype(np.float32)
-    return [flat[a:b] for a, b in pairwise(bounds.tolist())]
+    """For each mask with depth, the middles of its voxels' faces that can lie on its convex hull."""
+    if not len(masks):
+        return []
+    sections, rows, depths = masks.sections()
+    sides, middles = _hulls(sections, 0.5), _hulls(sections, 0)
+    planes = [plane for each in zip(middles, sides, middles, strict=True) for plane in each]
+    counts = np.array(list(map(len, planes)))
+    z = np.repeat((depths[:, None] + [-0.5, 0, 0.5]).ravel(), counts)
+    ends = np.cumsum(np.bincount(np.repeat(rows, 3), counts)).astype(int)
+    return np.split(np.column_stack([z, np.concatenate(planes)]), ends[:-1])
 
 
 def _hull(points: np.ndarray, spacing: Sequence[float]) -> tuple[float, float]:
@@ -77,7 +84,7 @@ def _hull(points: np.ndarray, spacing: Sequence[float]) -> tuple[float, float]:
 def outlines(masks: Masks, labels: np.ndarray, spacing: Sequence[float]) -> Table:
     """Of one frame's masks, which `labels` number from 1. Other numbers there are higher."""
     if masks.axes == 2:
-        hulls = np.array([cv2.contourArea(cv2.convexHull(points)) for points in _corners(masks)])
+        hulls = np.array(list(map(cv2.contourArea, _hulls(masks, 0.5))))
         perimeter = _perimeters(masks, labels)[: len(masks)]
         return {"perimeter": perimeter, "solidity": (masks.areas() / (hulls + 0.5)).clip(max=1)}
     hulls, smoothing = np.reshape([_hull(points, spacing) for points in _corners(masks)], (-1, 2)).T

@@ -162,7 +162,9 @@ class Ruler:
         Each cell votes for the size that it was found to have, whichever guess found it."""
         total = np.zeros(len(SIZES))
         cases = list(product(self.frames[len(self.frames) // 4 :: 2], guesses))
-        looks = map_ahead(lambda case: self._look(*case, self.sides[0]), cases, self.threads)
+        looks = map_ahead(
+            lambda case: self._look(case[0], case[1], self.sides[0]), cases, self.threads
+        )
         for (_, guess), found in zip(cases, looks, strict=True):
             fits = _near(found.size, guess, 0.8)
             # In 3D cells are stained, so what is not bright is noise.

@@ -27,7 +27,9 @@ def _detail(image: np.ndarray) -> np.ndarray:
     # The wide blurs, of 5 and 12 px, need only every other pixel.
     half = fine[1][::2, ::2].copy()
     coarse = [half, *(cv2.GaussianBlur(half, (0, 0), (s**2 - 4) ** 0.5 / 2) for s in (5, 12))]
-    bands = np.array([cv2.norm(*fine), *(2 * cv2.norm(a, b) for a, b in pairwise(coarse))])
+    bands = np.array(
+        [cv2.norm(fine[0], fine[1]), *(2 * cv2.norm(a, b) for a, b in pairwise(coarse))]
+    )
     return bands[:-1] / (bands[1:] + 1e-6)
 
 
