@@ -105,7 +105,7 @@ def masks(places: Places) -> None:
         )
         decisions = lineage.decisions()
         judged.append((name, lineage, decisions, Marks.of(truth).right(lineage.cells, decisions)))
-    print_table(["BC / CT", "Masks alone", "With the movie", "laptrack"], rows)
+    print_table(["BC / CT", "Masks alone", "With the network", "laptrack"], rows)
 
     def shares(sure: np.ndarray, right: np.ndarray) -> list[str]:
         bands = [right[(low < sure) & (sure <= high)] for low, high in BANDS.values()]

@@ -20,6 +20,7 @@ SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", bundled("Snakefil
 
 
 def timed(command: Sequence[object], folder: Path, **environment: str) -> float:
+    os.sync()  # or it would pay for writing out what the run before left
     began = time.perf_counter()
     done = subprocess.run(
         list(map(str, command)),

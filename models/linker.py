@@ -29,7 +29,7 @@ from celltrail.network.scorer_fit import Arrays
 from celltrail.pipeline.run import Run
 from celltrail.stages.lineage import draft, finished
 from celltrail.training.general_clips import SCENES
-from celltrail.training.linking import Example, Lessons, fit
+from celltrail.training.linking import Collector, Example, fit
 from celltrail.training.simulate import Simulation
 from celltrail.training.simulate.export import visible_tracks
 from celltrail.training.simulate.filters import log_uniform
@@ -160,15 +160,15 @@ def real_masks(folder: Path) -> Iterator[Sample]:
         yield _of_masks(rng, labels, _truth(labels, tracks), diameter)
 
 
-def lessons(
+def collected(
     samples: list[Sample], weights: Arrays, rng: np.random.Generator, of_outcome: bool = False
-) -> Iterator[Lessons]:
+) -> Iterator[Collector]:
     for sample in samples:
         window, marks = Window(sample.geometry.shape, (0, 0)), Marks.of(sample.truth)
         border = round(sample.geometry.diameter * rng.uniform(0.5, 1.2)) * (rng.random() < 0.2)
         field = window.field(border)
         marks = marks.within(field) if of_outcome else marks
-        taught = Lessons(marks, list(sample.truth.markers), field, weights, rng)
+        taught = Collector(marks, list(sample.truth.markers), field, weights, rng)
         finished(
             draft(
                 sample.candidates,
@@ -190,7 +190,7 @@ def learn(samples: list[Sample]) -> Arrays:
     for share, steps, rate in ROUNDS:
         tried = [sample for sample in samples if rng.random() < share]
         examples: list[Example] = []
-        for taught in lessons(tried, weights, rng):
+        for taught in collected(tried, weights, rng):
             examples += taught.rounds if weights else taught.rounds[:1]
         weights = fit(weights, examples, steps, rate, rng, 8, decay=0.12)
     return weights
@@ -199,7 +199,7 @@ def learn(samples: list[Sample]) -> Arrays:
 def calibrate(samples: list[Sample], weights: Arrays) -> Arrays:
     rng = np.random.default_rng(1)
     outcomes = [
-        example for taught in lessons(samples, weights, rng, True) for example in taught.outcomes
+        example for taught in collected(samples, weights, rng, True) for example in taught.outcomes
     ]
     return fit(weights, outcomes, 2500, 0.003, rng, 6, decay=0.1)
 

@@ -3,10 +3,11 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import tifffile
 from running import celltrail as command
-from running import simulation
+from running import simulation, write_config
 from scenes import discs
 
 import celltrail
@@ -76,3 +77,18 @@ def test_the_linker_learns_the_user_s_tracks(tmp_path):
     other = movie(3)[0]
     before, after = (celltrail.track(masks=other, **more).graph for more in ({}, {"model": model}))
     assert len(before) >= 30 and not after
+
+
+def test_the_network_looks_at_masks_with_a_movie_only_if_a_model_is_named(tmp_path):
+    tifffile.imwrite(tmp_path / "m.tif", SCENE.recorded())
+    tifffile.imwrite(tmp_path / "masks.tif", LABELS)
+    for model in ({}, {"model": "general"}):
+        write_config(
+            tmp_path, movies=[{"path": "m.tif", "masks": "masks.tif"} | model], outputs=["tables"]
+        )
+        command(tmp_path, "run")
+        assert (tmp_path / "work" / "m" / "embed").exists() == bool(model)
+        ours = celltrail.track(tmp_path / "m.tif", masks=tmp_path / "masks.tif", **model).cells
+        pd.testing.assert_frame_equal(
+            ours, pd.read_csv(tmp_path / "results/m/cells.csv"), check_dtype=False, atol=1e-3
+        )

@@ -65,3 +65,12 @@ def test_stage_by_stage_through_stores_equals_all_in_memory(tmp_path):
         Run(MOVIE, diameter=24, work=tmp_path, stored=STAGES[:i]).save(stage, *parts.get(stage, ()))
     stored = Run(work=tmp_path, stored=STAGES).lineage()
     assert np.array_equal(painted(stored), painted(Run(MOVIE, diameter=24).lineage()))
+
+
+@pytest.mark.parametrize("diameter, stored", [(26, True), (12, False)])
+def test_enlarged_frames_take_no_room_and_come_back_the_same(tmp_path, diameter, stored):
+    (run := Run(MOVIE, diameter=diameter, work=tmp_path)).save("preprocess")
+    assert (tmp_path / "preprocess.zarr" / "image").exists() == stored
+    part = np.s_[10:50, 20:90]
+    again = Run(MOVIE, work=tmp_path, stored=["preprocess"]).frames().read([2, 7], part)
+    assert np.array_equal([frame.image for frame in again], run.frames().images[[2, 7]][:, *part])

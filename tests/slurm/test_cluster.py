@@ -4,7 +4,16 @@ import time
 from pathlib import Path
 
 import pytest
-from running import ROOT, SNAKEMAKE, contents, simulation, snakemake, write_config, write_movie
+from running import (
+    ROOT,
+    SNAKEMAKE,
+    celltrail,
+    contents,
+    simulation,
+    snakemake,
+    write_config,
+    write_movie,
+)
 
 from celltrail.training.simulate.export import save
 
@@ -47,6 +56,17 @@ def test_three_movies_through_slurm_equal_a_local_run(tmp_path):
     # 3 preprocess, 6 embed and its retry, 4 blocks of cells, 3 that link, and 6 exports.
     assert len(jobs) == 23
     assert contents(tmp_path / "cluster" / "results") == contents(tmp_path / "local" / "results")
+
+
+def test_small_movies_share_one_job(tmp_path):
+    for i in range(4):
+        write_movie(tmp_path / f"w{i}.tif", seed=i, frames=3)
+    write_config(tmp_path, movies=[{"path": "w*.tif", "diameter": 24}], outputs=["tables"])
+    jobs = Path(os.environ["CELLTRAIL_TEST_SLURM"])
+    before = len(jobs.read_text().splitlines())
+    assert celltrail(tmp_path, "run", "--profile", "slurm").count("Verdict") == 4
+    assert len(jobs.read_text().splitlines()) == before + 1
+    assert (tmp_path / "results" / "movies.csv").read_text().count("\n") == 5
 
 
 def test_one_export_fails_and_the_others_stay(tmp_path):

@@ -21,6 +21,7 @@ from celltrail.training.clips import UNKNOWN, Clip
 from celltrail.training.general_clips import GeneralClips
 from celltrail.training.held_out import HeldOut
 from celltrail.training.labelled import LabelledMovie
+from celltrail.training.labelled_clips import clips_of
 from celltrail.training.simulate.export import save, visible_tracks
 from celltrail.training.stills import animate
 from celltrail.training.targets import targets
@@ -55,7 +56,7 @@ def clips(labelled):
     normalise = Normaliser(
         [labelled.movie.image(0)], plan(labelled.movie.shape, 26, params), params
     )
-    return labelled.clips(normalise, frames, found, complete, {})
+    return clips_of(labelled, normalise, frames, found, complete, {})
 
 
 def shuffled(labels):

@@ -4,11 +4,22 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import pytest
-from running import CELLTRAIL, celltrail, contents, rules_run, snakemake, write_config, write_movie
+from running import (
+    CELLTRAIL,
+    ROOT,
+    celltrail,
+    contents,
+    rules_run,
+    run,
+    snakemake,
+    write_config,
+    write_movie,
+)
 
 WELLS = [{"path": f"w{i}.tif", "diameter": 24} for i in range(5)]
 SETTINGS = {"outputs": ["ctc", "tables"], "batch": 16}
@@ -51,11 +62,11 @@ def test_a_batch_the_command_and_a_movie_s_own_jobs_give_the_same(finished, tmp_
     assert contents(tmp_path / "results/w1/ctc") == contents(finished / "results/w1/ctc")
 
 
-@pytest.mark.parametrize("run", [snakemake, lambda folder: celltrail(folder, "run")])
-def test_one_movie_s_stage_is_rerun_alone(done, run):
+@pytest.mark.parametrize("way", [snakemake, lambda folder: celltrail(folder, "run")])
+def test_one_movie_s_stage_is_rerun_alone(done, way):
     write_config(done, movies=[WELLS[0] | {"lineage": {"max_gap": 1}}, *WELLS[1:]], **SETTINGS)
     (done / "results" / "w0" / "cells.csv").write_text("mine")
-    jobs, _ = jobs_of(done, lambda: run(done))
+    jobs, _ = jobs_of(done, lambda: way(done))
     assert jobs == {("w0", name) for name in ("lineage", "summary", "ctc", "measure", "tables")}
     assert list(contents(done / "results" / "w0" / "kept").values()) == [b"mine"]
 
@@ -80,6 +91,17 @@ def test_a_movie_fails_and_the_others_of_its_batch_finish(done):
     }
     jobs, _ = jobs_of(done, lambda: snakemake(done, "--keep-going", ok=False))
     assert jobs == {("w0", "lineage")}
+
+
+def test_as_a_module(finished, tmp_path):
+    (lay_out(tmp_path) / "config.yaml").unlink()
+    config = {"movies": WELLS} | SETTINGS
+    (tmp_path / "Snakefile").write_text(
+        f"module celltrail:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: {config!r}\n\n"
+        "use rule * from celltrail as cells_*\n"
+    )
+    assert "cells_batch" in run([sys.executable, "-m", "snakemake", "--cores", "2"], tmp_path)
+    assert contents(tmp_path / "results") == contents(finished / "results")
 
 
 def test_a_worker_that_is_killed_costs_only_its_own_movie(finished, tmp_path):

@@ -7,11 +7,11 @@ if TYPE_CHECKING:
     from celltrail.core.errors import InputError
 
 __all__ = ["InputError", "Result", "load", "track"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:
-    """Every job imports this package, and most need neither pandas nor torch."""
+    """Every job imports this package, and most need no pandas."""
     if name not in __all__:
         raise AttributeError(name)
     from celltrail import api

@@ -1,3 +1,14 @@
+def batch_needs(wildcards):
+    number, models = int(wildcards.batch), project.models
+    names = {project.movies[folder].model for folder in graph.batches[number]}
+    return [clock(batch_due(number)), *map(models.weights, sorted(names & set(models.trained)))]
+
+
+def batch_gpus(wildcards):
+    entries = (project.movies[folder] for folder in graph.batches[int(wildcards.batch)])
+    return any(gpus(entry.sections["embed"]["device"]) for entry in entries) * 1 or None
+
+
 rule batch:
     """All that is due for some small movies, in processes that they share. Each movie's stages are
     cached and may fail as they would in their own jobs."""
@@ -13,6 +24,8 @@ rule batch:
     resources:
         mem_mb=lambda wildcards, threads, attempt: 900 * threads * 2 ** (attempt - 1),
         runtime=lambda wildcards, attempt: int(15 + project.config["batch"] / 50) * attempt,
-        gpu=lambda wildcards: max_gpus(graph.batches[int(wildcards.batch)]),
+        gpu=batch_gpus,
+    params:
+        config=lambda wildcards, input: config,
     script:
         "../scripts/batch.py"

@@ -115,15 +115,10 @@ def batch_due(number):
 
 @cache
 def batch_numbers():
-    """By movie. Options that name rules, and reports and drawings of the graph, need each movie's own jobs."""
+    """By movie. What names rules or files needs each movie's own jobs, and so do reports and drawings."""
     asked = workflow.dag_settings
-    if (
-        asked.forceall
-        or asked.forcerun
-        or asked.until
-        or asked.omit_from
-        or not workflow.execution_settings
-    ):
+    named = asked.forcerun or asked.until or asked.omit_from or set(asked.targets) - {"all"}
+    if named or asked.forceall or not workflow.execution_settings:
         return {}
     return {folder: i for i, folders in enumerate(graph.batches) for folder in folders}
 
@@ -158,12 +153,6 @@ def needs(name):
     return inputs
 
 
-def batch_needs(wildcards):
-    number, models = int(wildcards.batch), project.models
-    names = {project.movies[folder].model for folder in graph.batches[number]}
-    return [clock(batch_due(number)), *map(models.weights, sorted(names & set(models.trained)))]
-
-
 def memory(base, per_megapixel=0, per_movie_megapixel=0):
     """MB, from the size of a frame and of the whole movie; doubled at each retry."""
 
@@ -186,8 +175,3 @@ def doubling(first):
 
 def gpus(device):
     return 1 if device == "cuda" else None
-
-
-def max_gpus(folders):
-    devices = {project.movies[folder].sections["embed"]["device"] for folder in folders}
-    return gpus("cuda" if "cuda" in devices else "cpu")

@@ -11,7 +11,7 @@ with suppress(KeyboardInterrupt):
     from celltrail.project.project import Project
     from celltrail.project.tasks import Tasks
 
-    graph = Graph(Tasks(Project(snakemake.config)))
+    graph = Graph(Tasks(Project(snakemake.params.config)))
     due = graph.due(graph.batch(int(snakemake.wildcards.batch)))
     with open(snakemake.log[0], "w") as log:
         log.writelines(f"{graph.log(job)}\n" for job in due)

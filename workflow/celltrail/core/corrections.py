@@ -12,16 +12,17 @@ class Action(NamedTuple):
     places: int
     key: str = ""  # in the report and the viewer
     label: str = ""
+    side: int | None = None  # where it is about only the earlier (0) or later (1) cell of a doubt
 
 
 LINK_ACTIONS = {
     "link": Action(2, "l", "Link"),
     "unlink": Action(2, "u", "Unlink"),
     "divide": Action(3, "d", "Division"),
-    "undivide": Action(1, "n", "No division"),
-    "start": Action(1, "b", "Begins here"),
-    "end": Action(1, "e", "Ends here"),
-    "death": Action(1, "x", "Death"),
+    "undivide": Action(1, "n", "No division", 0),
+    "start": Action(1, "b", "Begins here", 1),
+    "end": Action(1, "e", "Ends here", 0),
+    "death": Action(1, "x", "Death", 0),
 }
 MASK_ACTIONS = {
     "remove": Action(1, "r", "Remove cell"),
@@ -31,8 +32,8 @@ MASK_ACTIONS = {
     "remove_track": Action(1, "t", "Remove track"),
     "split_track": Action(2, "w", "Split track"),
     "join_tracks": Action(2, "k", "Join tracks"),
-    "trim_before": Action(1, "[", "Trim before"),
-    "trim_after": Action(1, "]", "Trim after"),
+    "trim_before": Action(1, "[", "Trim before", 1),
+    "trim_after": Action(1, "]", "Trim after", 0),
     "paint": Action(1),
     "draw": Action(1),
 }

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+from imagecodecs import zlibng_encode
 
 from celltrail.core.errors import InputError
 from celltrail.core.indexing import pick
@@ -33,8 +34,6 @@ def segments(lineage: Lineage) -> tuple[np.ndarray, np.ndarray]:
 
 
 def write(folder: Path, lineage: Lineage, threads: int = 1) -> None:
-    from imagecodecs import zlibng_encode  # scoring and training run without it
-
     labels, table = segments(lineage)
     if labels.max(initial=0) > MAX_LABEL:
         raise InputError(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import tifffile
+from imagecodecs import zlibng_encode
 
 from celltrail.io.readers.movie import Movie
 
@@ -41,8 +42,6 @@ def opens_rightly(movie: Movie) -> bool:
 
 def write(path: Path, movie: Movie) -> None:
     """Of a part of the movie, the rest is black, so that frames and positions are those of the tables."""
-    from imagecodecs import zlibng_encode
-
     window, channels = movie.window, len(movie.channels)
     dtype = movie.planes(window.first).dtype
     dtype = dtype if dtype in TYPES else np.dtype(np.float32)

@@ -33,14 +33,14 @@ CONTRIB = "com.microsoft"
 
 
 @dataclass
-class _Steps:
+class _Scale:
     """A byte b stands for (b - zero) * size."""
 
     size: float
     zero: int = 128
 
     @classmethod
-    def of(cls, values: Tensor) -> "_Steps":
+    def of(cls, values: Tensor) -> "_Scale":
         low, high = np.quantile(values.numpy().ravel(), [CLIPPED, 1 - CLIPPED]).tolist()
         low, high = min(low, 0), max(high, 1e-3)
         # Coarsely rounded, so that machines whose floats differ in the last place agree.
@@ -53,10 +53,10 @@ class _Value:
     """A node's output: bytes in those `steps`, or else floats."""
 
     name: str
-    steps: _Steps | None = None
+    steps: _Scale | None = None
 
 
-STATE = _Steps(1 / 127)
+STATE = _Scale(1 / 127)
 
 
 class _Recorder(TorchFunctionMode):
@@ -79,14 +79,14 @@ class _Recorder(TorchFunctionMode):
                 self.values |= dict(zip(result, found, strict=True))
         return result
 
-    def node(self, kind: str, inputs: list[Any], steps: _Steps | None, **options: Any) -> _Value:
-        """An input is a name, a constant, or `_Steps`, which stand for two and may yet change."""
+    def node(self, kind: str, inputs: list[Any], steps: _Scale | None, **options: Any) -> _Value:
+        """An input is a name, a constant, or `_Scale`, which stand for two and may yet change."""
         self.nodes.append((kind, inputs, [name := next(self.names)], options))
         return _Value(name, steps)
 
-    def as_bytes(self, x: Tensor, steps: _Steps | None = None) -> list[Any]:
+    def as_bytes(self, x: Tensor, steps: _Scale | None = None) -> list[Any]:
         if (value := self.values[x]).steps is None:
-            steps = steps or _Steps.of(x)
+            steps = steps or _Scale.of(x)
             value = self.values[x] = self.node("QuantizeLinear", [value.name, steps], steps)
         return [value.name, value.steps]
 
@@ -108,13 +108,13 @@ class _Recorder(TorchFunctionMode):
         )
         shift = (lost + (0 if bias is None else bias.numpy())) / (sizes * steps.size)
         weights = [rounded.astype(np.int8), sizes.astype(np.float32), np.zeros(len(sizes), np.int8)]
-        inputs = [name, steps, *weights, out := _Steps.of(y), np.rint(shift).astype(np.int32)]
+        inputs = [name, steps, *weights, out := _Scale.of(y), np.rint(shift).astype(np.int32)]
         pads = [kernel.shape[-1] // 2] * 4
         return self.node("QLinearConv", inputs, out, domain=CONTRIB, channels_last=1, pads=pads)
 
     def _relu(self, y: Tensor, x: Tensor) -> _Value:
         """In place, so the node before can do it by beginning its range at 0."""
-        vars(self.values[x].steps).update(vars(_Steps.of(y)))
+        vars(self.values[x].steps).update(vars(_Scale.of(y)))
         return self.values[x]
 
     def _max_pool2d(self, y: Tensor, x: Tensor, side: int, **_: Any) -> _Value:
@@ -136,7 +136,7 @@ class _Recorder(TorchFunctionMode):
     def _arithmetic(self, kind: str, y: Tensor, x: Tensor, other: Tensor | float) -> _Value:
         if not isinstance(other, Tensor):
             return self.node(kind, [self.as_floats(x), np.float32(other)], None)
-        inputs = [*self.as_bytes(x), *self.as_bytes(other), out := _Steps.of(y)]
+        inputs = [*self.as_bytes(x), *self.as_bytes(other), out := _Scale.of(y)]
         return self.node(f"QLinear{kind}", inputs, out, domain=CONTRIB)
 
     def _add(self, y: Tensor, x: Tensor, other: Tensor | float) -> _Value:
@@ -149,14 +149,14 @@ class _Recorder(TorchFunctionMode):
         return self._arithmetic("Mul", y, x, other)
 
     def _sigmoid(self, y: Tensor, x: Tensor) -> _Value:
-        out = _Steps(1 / 255, 0)
+        out = _Scale(1 / 255, 0)
         return self.node("QLinearSigmoid", [*self.as_bytes(x), out], out, domain=CONTRIB)
 
     def _tanh(self, y: Tensor, x: Tensor) -> _Value:
         """tanh x = 2 sigmoid 2x - 1"""
         name, steps = self.as_bytes(x)
-        inputs = [name, replace(steps, size=2 * steps.size), _Steps(1 / 256, 0)]
-        return self.node("QLinearSigmoid", inputs, _Steps(1 / 128), domain=CONTRIB)
+        inputs = [name, replace(steps, size=2 * steps.size), _Scale(1 / 256, 0)]
+        return self.node("QLinearSigmoid", inputs, _Scale(1 / 128), domain=CONTRIB)
 
     def _lerp(self, y: Tensor, start: Tensor, end: Tensor, share: Tensor) -> _Value:
         base = self.as_floats(start)
@@ -182,7 +182,7 @@ class _Recorder(TorchFunctionMode):
         def named(given: Any) -> list[str]:
             if isinstance(given, str):
                 return [given]
-            if isinstance(given, _Steps):
+            if isinstance(given, _Scale):
                 return named(np.float32(given.size)) + named(np.uint8(given.zero))
             constants.append(numpy_helper.from_array(np.asarray(given), next(self.names)))
             return [constants[-1].name]
@@ -228,7 +228,7 @@ def export(model: Model) -> bytes:
     if sizes.previous_frame:
         squares = torch.cat([squares, state[net]], 1)
     recorder, inputs = _Recorder(), ["squares"]
-    recorder.values[squares] = _Value("squares", _Steps(1 / intensity.LEVELS))
+    recorder.values[squares] = _Value("squares", _Scale(1 / intensity.LEVELS))
     grus = [module for module in state if isinstance(module, ConvGRU)]
     for i, gru in enumerate(grus):
         level = (squares.shape[-1] // state[gru].shape[-1]).bit_length() - 1
@@ -239,7 +239,7 @@ def export(model: Model) -> bytes:
         ends = [
             head.conv(features) for head in (net.foreground_head, net.second_head, net.point_head)
         ]
-    signed = _Steps.of(torch.cat([ends[1], -ends[1]]))
+    signed = _Scale.of(torch.cat([ends[1], -ends[1]]))
     for end, size in zip(ends, (1 / LOGIT_STEPS, signed.size, 1 / HEAD_STEPS), strict=True):
         vars(recorder.values[end].steps).update(size=size, zero=128)
     outputs = [recorder.values[end].name for end in (*ends, *(state[gru] for gru in grus))]

@@ -7,10 +7,9 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from celltrail.core.background import spread_into
+from celltrail.core.busiest import busiest, busiest_part, shrunk
 from celltrail.core.cells import Cells
 from celltrail.core.frames import Frames
 from celltrail.core.geometry import FLAT, Geometry, Window, ball_area
@@ -30,39 +29,6 @@ SIDES = {2: (288, 448), 3: (96, 144)}
 STACK_SIDE = 640
 """Of a stack, no more is held."""
 LEAST_SUPPORT = 1e-7
-
-
-def busiest(image: np.ndarray, side: int) -> np.ndarray:
-    """The box (2, axis) of that side with most going on, at about a twentieth of its size."""
-    step = max(1, min(side // 24, *image.shape))
-    small = _shrunk(image.astype(np.float32), step)
-    known = np.isfinite(small)
-    small = spread_into(np.where(known, small, 0), known.astype(np.float32))
-    change = np.abs(small - cv2.GaussianBlur(small, (0, 0), 2))
-    total = cv2.integral(np.minimum(change, np.percentile(change, 99.5)).astype(float))
-    h, w = (min(side // step, n) for n in small.shape)
-    sums = total[h:, w:] - total[:-h, w:] - total[h:, :-w] + total[:-h, :-w]
-    low = np.multiply(np.unravel_index(sums.argmax(), sums.shape), step)
-    return np.array([low, np.minimum(low + side, image.shape)])
-
-
-def busiest_part(image: np.ndarray, side: int, slices: int) -> np.ndarray:
-    """As `busiest`; of a stack, the box also has that many slices."""
-    box = busiest(from_above(image), side)
-    if image.ndim == 2:
-        return box
-    part = image[:, *map(slice, *box)]
-    step = max(1, min(side // 48, *part.shape[1:]))
-    change = [np.nanstd(_shrunk(plane.astype(np.float32), step)) for plane in part]
-    first = int(np.convolve(change, np.ones(slices := min(slices, len(image))), "valid").argmax())
-    return np.column_stack([[first, first + slices], box])
-
-
-def _shrunk(image: np.ndarray, factor: int) -> np.ndarray:
-    height, width = (max(1, side // factor) for side in image.shape)
-    return cv2.resize(
-        image[: height * factor, : width * factor], (width, height), interpolation=cv2.INTER_AREA
-    )
 
 
 def scenes(raw: Iterable[np.ndarray]) -> list[np.ndarray]:
@@ -100,7 +66,7 @@ def view(
     axes, scale = part.ndim, LOOKS[part.ndim] / guess
     resampled = resampled_shape(part.shape, scale, spacing)
     factor = max(1, int(1 / scale)) if axes == 2 else 1
-    small = _shrunk(part, factor) if axes == 2 else part
+    small = shrunk(part, factor) if axes == 2 else part
     seen = Geometry(small.shape, resampled, guess / factor, spacing)
     image = Normaliser([small], seen, params)(small)
     geometry = Geometry(resampled, resampled, LOOKS[axes], seen.working_spacing)

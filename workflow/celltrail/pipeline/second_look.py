@@ -7,12 +7,12 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from celltrail.core.busiest import busiest_part
 from celltrail.core.cells import Cells, SecondLook
 from celltrail.core.frames import Frames
 from celltrail.core.geometry import Geometry, Window
 from celltrail.core.intensity import from_above
 from celltrail.core.masks import Masks
-from celltrail.pipeline.diameter import busiest_part
 from celltrail.stages.preprocess import spread
 
 PARTS = 3

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from celltrail.core.errors import InputError
 from celltrail.core.params import STAGES
 from celltrail.io.paths import protect
+from celltrail.io.readers.remembered import remembering
 from celltrail.project import movies
 from celltrail.project.check import checked
 from celltrail.project.entry import Entry
@@ -56,7 +57,8 @@ class Project:
         self.work = work or Path(self.config["work"])
         self.is_demo = not self.config.get("movies")
         headers = Headers(self.work, version("project.headers"))
-        entries = [(self._demo(), False)] if self.is_demo else list(self._listed(headers))
+        with remembering():
+            entries = [(self._demo(), False)] if self.is_demo else list(self._listed(headers))
         self.movies = by_folder(entries, self.results)
         self.models = Models(self.config, self.results / "models", self.movies.values(), headers)
         for folder, entry in self.movies.items():
@@ -85,10 +87,11 @@ class Project:
         rows = movies.read_sheet(Path(rows).expanduser()) if isinstance(rows, str) else rows
         matches = [list(movies.expanded(row, headers.holds_frames)) for row in rows]
         paths = {os.path.realpath(movie["path"]) for movie in chain(*matches)}
+        mark = cache(fingerprint)  # the rows of a plate's wells share one path
         for row, matched in zip(rows, matches, strict=True):
             found = []
             for movie in matched:
-                marks = {key: fingerprint(movie[key]) for key in movies.files_of(movie)}
+                marks = {key: mark(movie[key]) for key in movies.files_of(movie)}
                 for header in headers.of(movie, marks):
                     begins = (header.get("files") or [None])[0]
                     if begins in paths and begins != os.path.realpath(movie["path"]):

@@ -1,7 +1,7 @@
 """What each job does. Each imports only what it uses, since that may be most of its time."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from types import SimpleNamespace as Task
 from typing import TYPE_CHECKING, Any
@@ -196,7 +196,7 @@ def _report(task: Task, path: Path) -> None:
         run.frames(),
         _movie(run),
         task.about,
-        task.corrections and task.corrections["path"],
+        task.corrections,
     )
 
 
@@ -286,10 +286,15 @@ def work(task: Task) -> None:
             WRITERS[name](task, out / task.paths[0])
 
 
-def load_ahead() -> None:
-    """What outlining takes most of a second to load."""
+def load_ahead(names: Container[str]) -> None:
+    """What the jobs with these names take longest to load."""
     from celltrail.io.readers import movie  # noqa: F401
-    from celltrail.network import integer  # noqa: F401
-    from celltrail.stages.cluster.mean_shift import load
 
-    load()
+    if "embed" in names:
+        from celltrail.network import integer  # noqa: F401
+    if "cluster" in names:
+        from celltrail.stages.cluster.mean_shift import load
+
+        load()
+    if "geff" in names:
+        from celltrail.exports import geff  # noqa: F401

@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection, wait
 from threading import Thread
 from typing import Any
 
-from celltrail.io.readers.positions import remembering
+from celltrail.io.readers.remembered import remembering
 from celltrail.project.graph import Graph, Job
 from celltrail.project.jobs import say
 from celltrail.project.perform import perform
@@ -107,10 +107,10 @@ class _Queue:
 def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
     """Whether all succeeded."""
     queue, progress = _Queue(due), Progress()
-    progress.expect(Counter(job.name for job in due))
+    progress.expect(names := Counter(job.name for job in due))
     idle: list[_Worker] = []
     busy: dict[Any, tuple[_Worker, Job, int]] = {}
-    to_load = FORKS and any(job.name == "cluster" for job in due)
+    to_load = FORKS and "preprocess" in names
 
     def start(job: Job, free: int) -> None:
         task = graph.task(job)
@@ -151,7 +151,7 @@ def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
             if to_load and len(busy) < cores:
                 # Loaded once here while a core is free, for all workers from now on.
                 with _undisturbed():
-                    load_ahead()
+                    load_ahead(names)
                 for worker, *_ in busy.values():
                     worker.stays = False
             to_load = False

@@ -1,6 +1,5 @@
 """results/<movie>/report.html."""
 
-import hashlib
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
@@ -104,10 +103,10 @@ def write(
     frames: Frames,
     movie: Movie,
     about: dict[str, Any],
-    corrections: str | None,
+    corrections: dict[str, str] | None,
 ) -> None:
     tracks, pixels = measured.tracks, frames.geometry.diameter
-    lines = read_corrections(corrections) if corrections else []
+    lines = read_corrections(corrections["path"]) if corrections else []
     origin = frames.diameter_from.replace("masks", "from the masks")
     diameter = f"{pixels:.0f} px, {origin}"
     label, pictures = (
@@ -129,9 +128,7 @@ def write(
         "overview": about.pop("overview"),
         **pictures,
         "key": label,
-        "round": hashlib.sha256(Path(corrections).read_bytes()).hexdigest()[:16]
-        if corrections
-        else "",
+        "round": corrections["mark"] if corrections else "",
         "first": movie.window.first,
         "box": [*movie.window.origin[-2:], *movie.shape[-2:]],
         "diameter": pixels,

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from celltrail.core.intensity import from_above, sample
 from celltrail.core.lineage import Lineage
 from celltrail.io.readers.movie import Movie
-from celltrail.report.pictures import Trails
+from celltrail.report.trails import Trails
 from celltrail.stages.preprocess import spread
 
 SIDES = (640, 2048)

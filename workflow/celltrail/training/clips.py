@@ -1,4 +1,4 @@
-"""Labelled clips, and random views of it."""
+"""Labelled clips, and random views of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

@@ -79,7 +79,7 @@ class HeldOut:
         return tally
 
 
-class Exam:
+class HeldOutScore:
     """Scores models on all that is kept aside, beside the one that training starts from."""
 
     def __init__(self, held_out: Sequence[HeldOut], start: Model, threads: int) -> None:

@@ -87,7 +87,7 @@ def among(decisions: Table, inside: np.ndarray) -> np.ndarray:
 
 
 @dataclass
-class Lessons:
+class Collector:
     """Collects examples from what its `scorer` is asked on one movie. The truth marks every cell of
     these `frames` that reaches into the box `field`."""
 

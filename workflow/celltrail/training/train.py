@@ -19,8 +19,9 @@ from celltrail.stages.preprocess import plan, spread
 from celltrail.stages.preprocess.normaliser import Normaliser
 from celltrail.training.batches import Batches, ClipMaker
 from celltrail.training.general_stacks import simulated
-from celltrail.training.held_out import Exam, HeldOut, kept_aside
+from celltrail.training.held_out import HeldOut, HeldOutScore, kept_aside
 from celltrail.training.labelled import LabelledMovie
+from celltrail.training.labelled_clips import clips_of, stacks_of
 from celltrail.training.slabs import Slabs, Stack
 from celltrail.training.user_clips import UserClips
 
@@ -97,23 +98,23 @@ def _study(
     hidden = kept_aside(labelled, frames, params.hold_out)
     normalise = Normaliser(map(movie.image, spread(movie.count, 5)), geometry, preprocess)
     noise = normalise.noise / normalise.contrast if preprocess.normalise != "range" else None
-    clips = labelled.clips(normalise, frames, found, complete, hidden)
+    clips = clips_of(labelled, normalise, frames, found, complete, hidden)
     if movie.depth.is_volume:
-        stacks += labelled.stacks(clips, frames, geometry.working_spacing[0], noise or 0)
+        stacks += stacks_of(labelled, clips, frames, geometry.working_spacing[0], noise or 0)
     else:
         for clip in clips:
             user_clips.add(clip, noise)
     return HeldOut(labelled, hidden, complete)
 
 
-def _refined(model: Model, start: Model, exam: Exam) -> tuple[Model, float | None]:
+def _refined(model: Model, start: Model, aside: HeldOutScore) -> tuple[Model, float | None]:
     """The variant of a trained model that scores best, and its score."""
 
     def best(*variants: Model) -> tuple[Model, float | None]:
-        scored = [(model, after), *((m, exam.score(m)) for m in variants)]
+        scored = [(model, after), *((m, aside.score(m)) for m in variants)]
         return max(scored, key=lambda pair: pair[1] or 0)
 
-    after = exam.score(model)
+    after = aside.score(model)
     if start.glow:
         model, after = best(replace(model, glow=start.glow))
     if start.weights:
@@ -151,7 +152,7 @@ def train(
         raise InputError(
             "No cell is left to train on. Outline a few more, or lower `train.hold_out`."
         )
-    exam = Exam(held_out, start, threads)
+    aside = HeldOutScore(held_out, start, threads)
 
     model = replace(
         start,
@@ -167,9 +168,9 @@ def train(
             stacks * (3 * REHEARSED // len(stacks) + 1) + rehearsed, model.network.slices
         )
     model, losses = learn(model, make_clip, params, checkpoint, threads, time.monotonic() - began)
-    model, after = _refined(model, start, exam)
+    model, after = _refined(model, start, aside)
     partly = sum(list(part.complete.values()).count(False) for part in held_out)
-    outcome = Outcome(model, losses, exam.before, after, partly)
+    outcome = Outcome(model, losses, aside.before, after, partly)
     if not outcome.improved:
         outcome.model = replace(start, diameter=model.diameter)
     return outcome

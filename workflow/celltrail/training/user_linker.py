@@ -13,7 +13,7 @@ from celltrail.network.scorer import Scorer, shipped_weights
 from celltrail.network.scorer_fit import Arrays
 from celltrail.pipeline.run import Run
 from celltrail.training.labelled import LabelledMovie
-from celltrail.training.linking import Lessons, among, fit
+from celltrail.training.linking import Collector, among, fit
 
 MAX_MEGAPIXELS = 300
 """Of each movie, from its start."""
@@ -53,12 +53,12 @@ class _Tracked:
             run, Marks.of(Truth(labelled.markers, {}, labelled.tracks)), frames[:cut], frames[cut:]
         )
 
-    def lessons(self, weights: Arrays, frames: list[int], rng: np.random.Generator) -> Lessons:
+    def collected(self, weights: Arrays, frames: list[int], rng: np.random.Generator) -> Collector:
         field = self.run.frames().window.field(self.run.border)
         # Truths differ in which dim cells they mark, so none is taught as a speck.
-        lessons = Lessons(self.marks, frames, field, weights, rng, specks=False)
-        self.run.changed(scorer=lessons.scorer).lineage()
-        return lessons
+        collected = Collector(self.marks, frames, field, weights, rng, specks=False)
+        self.run.changed(scorer=collected.scorer).lineage()
+        return collected
 
     def errors(self, weights: Arrays) -> int:
         """In the frames kept aside: wrong decisions about marked cells, and markers with no cell."""
@@ -94,7 +94,7 @@ def teach_linker(
     for _ in range(ROUNDS):
         if not (
             examples := [
-                e for part in tracked for e in part.lessons(weights, part.taught, rng).rounds
+                e for part in tracked for e in part.collected(weights, part.taught, rng).rounds
             ]
         ):
             return model, None
@@ -105,7 +105,9 @@ def teach_linker(
     if judges and before - after <= np.sqrt(before):
         return model, False
     if outcomes := [
-        e for part in tracked for e in part.lessons(weights, part.taught + part.aside, rng).outcomes
+        e
+        for part in tracked
+        for e in part.collected(weights, part.taught + part.aside, rng).outcomes
     ]:
         weights = fit(weights, outcomes, STEPS, RATE, rng, batch=1)
     return replace(model, linker=weights), True

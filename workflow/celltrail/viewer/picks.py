@@ -84,17 +84,9 @@ class Picks:
             1 if action.startswith("split") else ACTIONS[action].places,
         )
         by_time = sorted(self.rows, key=lambda row: frames[row])
-        ends = {
-            "undivide": 0,
-            "end": 0,
-            "death": 0,
-            "trim_after": 0,
-            "start": -1,
-            "trim_before": -1,
-        }
-        rows = self.rows[-count:]
-        if self.offered and action in ends:
-            rows = [by_time[ends[action]]]
+        rows, side = self.rows[-count:], ACTIONS[action].side
+        if self.offered and side is not None:
+            rows = [by_time[-side]]
         elif action in LINK_ACTIONS and count > 1:
             rows = (
                 by_time[:1]

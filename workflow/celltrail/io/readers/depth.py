@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 
 from celltrail.core.background import ground_light
+from celltrail.core.busiest import busiest
+from celltrail.core.intensity import from_above
 
 SIDE = 384
 """Of the part of a stack that is looked at."""
@@ -29,14 +31,8 @@ class Depth:
 
 def _busiest(stack: np.ndarray) -> np.ndarray:
     """Its slices are all kept."""
-    step = max(1, max(stack.shape[1:]) // 256)
-    view = np.nan_to_num(stack[:: len(stack) // 16 + 1, ::step, ::step].astype(np.float32)).max(0)
-    busy = cv2.blur(
-        np.abs(view - cv2.blur(view, (9, 9))), (SIDE // step,) * 2, borderType=cv2.BORDER_CONSTANT
-    )
-    middle = np.multiply(np.unravel_index(busy.argmax(), busy.shape), step)
-    top, left = np.clip(middle - SIDE // 2, 0, np.maximum(np.subtract(stack.shape[1:], SIDE), 0))
-    return np.nan_to_num(stack[:, top : top + SIDE, left : left + SIDE].astype(np.float32))
+    box = busiest(from_above(stack[:: len(stack) // 16 + 1]), SIDE)
+    return np.nan_to_num(stack[:, *map(slice, *box)].astype(np.float32))
 
 
 def _blurred(stack: np.ndarray, sigma: float) -> np.ndarray:

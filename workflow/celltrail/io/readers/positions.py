@@ -1,17 +1,15 @@
 """The positions that a path holds: each is a movie."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 from celltrail.core.errors import InputError, reading
 from celltrail.io import formats
 from celltrail.io.readers import files, folder, ome_zarr
 from celltrail.io.readers.folder import Positions
+from celltrail.io.readers.remembered import remembered
 
 
 def label_folder(path: str | Path) -> Path:
@@ -22,22 +20,9 @@ def label_folder(path: str | Path) -> Path:
     )
 
 
-_remembered: ContextVar[Callable[..., Positions] | None] = ContextVar("positions", default=None)
-
-
-@contextmanager
-def remembering() -> Iterator[None]:
-    """Within it, files are taken not to change, so a plate is listed once for all its wells."""
-    token = _remembered.set(lru_cache(4)(_positions))
-    try:
-        yield
-    finally:
-        _remembered.reset(token)
-
-
 def positions(path: str | Path, names: str | None = None, drawn: bool = False) -> Positions:
     """Their names differ, and none is a plain number, which would be taken for a count."""
-    return (_remembered.get() or _positions)(Path(path), names, drawn)
+    return remembered(_positions, Path(path), names, drawn)
 
 
 def _positions(path: Path, names: str | None, drawn: bool) -> Positions:

@@ -89,8 +89,8 @@ class Strip {
     const frame = (row) => this.film.cells.frame[row];
     if (action === "link" || action === "unlink") return of("a cell in each frame", earlier, later);
     if (action === "divide") return of("the mother and two daughters", earlier, sister, later);
-    if (["undivide", "end", "death", "trim_after"].includes(action)) return of("a cell in the earlier frame", earlier);
-    if (action === "start" || action === "trim_before") return of("a cell in a later frame", later);
+    const { side } = DATA.actions[action];
+    if (side !== null) return side ? of("a cell in a later frame", later) : of("a cell in the earlier frame", earlier);
     if (action === "add") return this.spot ? [this.spot] : "an empty place with the mouse";
     if (action === "join") return of("two cells in one frame", frame(other) === frame(latest) ? other : undefined, latest);
     if (action === "join_tracks") return of("a cell of each track", ...(other === undefined ? [earlier, later] : [other, latest]));
