@@ -192,6 +192,9 @@ def test_a_model_is_trained_when_its_labels_change_and_only_then(tmp_path):
     assert "trained for" not in command(copy, "run")
     shutil.rmtree(copy / "results" / "models" / ".record")  # as an earlier release left it
     assert "trained for" not in command(copy, "run")
+    (copy / "results" / "models" / "mine.safetensors").unlink()
+    embedded = (log := copy / "work" / "movie" / "logs" / "embed-0-0.log").stat().st_mtime_ns
+    assert "trained for" in command(copy, "run") and log.stat().st_mtime_ns > embedded
 
     shutil.rmtree(here / "results" / "work")
     (here / "truth" / "SEG" / "man_seg003.tif").unlink()

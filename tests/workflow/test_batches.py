@@ -104,6 +104,15 @@ def test_as_a_module(finished, tmp_path):
     assert contents(tmp_path / "results") == contents(finished / "results")
 
 
+def test_workers_that_start_anew_as_on_macos(finished, tmp_path):
+    code = (
+        "import multiprocessing; from celltrail import cli; from celltrail.project import workers; "
+        "workers.FORKS, workers.CONTEXT = False, multiprocessing.get_context('spawn'); cli.main(['run'])"
+    )
+    run([sys.executable, "-c", code], lay_out(tmp_path))
+    assert contents(tmp_path / "results") == contents(finished / "results")
+
+
 def test_a_worker_that_is_killed_costs_only_its_own_movie(finished, tmp_path):
     command = [*CELLTRAIL, "run", "--cores", "1"]
     process = subprocess.Popen(command, cwd=lay_out(tmp_path), stderr=subprocess.PIPE, text=True)

@@ -100,13 +100,15 @@ class _Recorder(TorchFunctionMode):
         self, y: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None, *_: Any, **__: Any
     ) -> _Value:
         (name, steps), kernel = self.as_bytes(x), weight.numpy().astype(float)
-        sizes = np.abs(kernel).max((1, 2, 3)).clip(1e-4) / WEIGHT_STEPS
+        offsets = np.zeros(len(kernel)) if bias is None else bias.numpy()
+        least = np.abs(offsets) / steps.size / 2**30  # or a dead channel's bias would overflow
+        sizes = np.maximum(np.abs(kernel).max((1, 2, 3)).clip(1e-4) / WEIGHT_STEPS, least)
         rounded = np.rint(kernel / sizes[:, None, None, None])
         # The bias makes up for what rounding the weights adds on average.
         lost = np.einsum(
             "oiyx,i->o", kernel - rounded * sizes[:, None, None, None], x.mean((0, 2, 3))
         )
-        shift = (lost + (0 if bias is None else bias.numpy())) / (sizes * steps.size)
+        shift = (lost + offsets) / (sizes * steps.size)
         weights = [rounded.astype(np.int8), sizes.astype(np.float32), np.zeros(len(sizes), np.int8)]
         inputs = [name, steps, *weights, out := _Scale.of(y), np.rint(shift).astype(np.int32)]
         pads = [kernel.shape[-1] // 2] * 4

@@ -28,9 +28,10 @@ Memory = dict[str, np.ndarray]
 
 
 def suits(model: Model) -> bool:
-    """The published architecture has an unbounded state, and passes unit vectors on."""
-    sizes = model.network
-    return sizes.heads and sizes.residual and sizes.candidate == "tanh"
+    """The published architecture has an unbounded state, and passes unit vectors on. And frames
+    that are normalised by their `range` are unlike the samples that set an export's own."""
+    sizes, is_like_samples = model.network, model.preprocess.get("normalise") != "range"
+    return sizes.heads and sizes.residual and sizes.candidate == "tanh" and is_like_samples
 
 
 def file_name(model: Model) -> str:

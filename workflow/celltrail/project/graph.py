@@ -95,6 +95,9 @@ class Graph:
             return False
         if job.name == "train":
             return not self.project.models.is_stale(job.folder)
+        models, entry = self.project.models, self.project.movies.get(job.folder)
+        if entry and entry.model in models.trained and models.is_stale(entry.model):
+            return False  # also if it was only deleted: it may not come out the same again
         if job.name in PUBLISHED or job.name in POOLED:
             return not self.tasks.is_stale(job.name, job.folder)
         try:
