@@ -79,7 +79,7 @@ def laptrack(python: Path, folder: Path, out: Path, run: Run) -> Lineage:
     linked = undecided(cells, scene)
     linked["source"][:] = cells["source"]
     cells, tracks = number_tracks(linked, scene, run.frames().window.field(run.border))
-    return replace(ours, cells=cells, tracks=tracks)
+    return replace(ours, cells=cells, tracks=tracks | {"number": tracks["track"]})
 
 
 def masks(places: Places) -> None:

@@ -78,10 +78,12 @@ def test_tiles_blocks_and_a_part_give_the_same_cells():
     )
 
 
-@pytest.mark.parametrize("with_movie", [False, True])
-def test_masks_with_depth_are_linked_in_3d(with_movie):
+@pytest.mark.parametrize(("with_movie", "model"), [(False, None), (True, None), (True, "volume")])
+def test_masks_with_depth_are_linked_in_3d(with_movie, model):
     labels, tracks = visible_tracks(SCENE)
-    result = celltrail.track(SCENE.recorded() if with_movie else None, masks=labels, **UNITS)
+    result = celltrail.track(
+        SCENE.recorded() if with_movie else None, masks=labels, model=model, **UNITS
+    )
     assert np.array_equal(result.masks > 0, labels > 0)
     assert sorted(result.tracks[["start", "end"]].values.tolist()) == sorted(
         tracks[:, 1:3].tolist()

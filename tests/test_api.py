@@ -133,12 +133,13 @@ def test_a_part_keeps_the_whole_movie_s_coordinates():
     assert SCENE.tracks[cells.frame, cells.y.round().astype(int), cells.x.round().astype(int)].all()
 
 
-def test_masks_made_elsewhere_are_linked_as_they_are():
+@pytest.mark.parametrize("model", [None, "general"])
+def test_masks_made_elsewhere_are_linked_as_they_are(model):
     rng = np.random.default_rng(0)
     masks = np.stack(
         [np.r_[0, rng.permutation(SCENE.tracks.max()) + 5_000_000][frame] for frame in SCENE.tracks]
     )
-    result = celltrail.track(MOVIE, masks=masks, tile={"size": 128})
+    result = celltrail.track(MOVIE, masks=masks, model=model, tile={"size": 128})
     assert followed(result) == 1
     assert sorted(result.cells.area[~result.cells.filled]) == sorted(
         n for frame in masks for n in np.unique(frame, return_counts=True)[1][1:]
