@@ -12,6 +12,7 @@ import pytest
 import tifffile
 import yaml
 from running import (
+    CELLTRAIL,
     ROOT,
     STAGES,
     contents,
@@ -141,6 +142,16 @@ def test_one_core_and_the_python_api_give_what_two_cores_give(finished, tmp_path
     assert ours.summary == loaded.summary
     assert np.array_equal(ours.masks, loaded.masks[:]) and ours.graph == loaded.graph != {}
     pd.testing.assert_frame_equal(ours.cells, loaded.cells, check_dtype=False, atol=1e-3)
+
+
+def test_the_command_s_copies_made_ahead_give_the_same_exports(tmp_path):
+    for way in ("1", "2"):
+        lay_out(tmp_path / way)
+        write_config(tmp_path / way, movies=[MOVIE], outputs=["ome_zarr", "trackmate"])
+        run([*CELLTRAIL, "run", "--cores", way], tmp_path / way)
+    assert contents(tmp_path / "1" / "results") == contents(tmp_path / "2" / "results")
+    left = [list(copy.iterdir()) for copy in tmp_path.glob("*/work/a/copy-*")]
+    assert left == [[], []] and (tmp_path / "2/results/a/trackmate.tif").exists()
 
 
 def test_each_stage_has_a_picture(done):

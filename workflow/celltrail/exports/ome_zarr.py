@@ -14,6 +14,10 @@ from celltrail.io.readers.movie import Movie
 
 LABELS = "labels/tracks"
 CHUNK_PIXELS = 1 << 22
+SHUFFLES: dict[str, Any] = {"uint32": "noshuffle"} | dict.fromkeys(
+    ("uint8", "uint16", "int16"), "bitshuffle"
+)
+"""Labels are long runs of one value, and a camera's noise is in its low bits."""
 
 
 def _pyramid(name: str, axes: str, movie: Movie) -> dict[str, Any]:
@@ -70,7 +74,7 @@ def write_array(
         dimension_names=list(axes),
         config={"write_empty_chunks": True},  # spares a pass over each chunk
         compressors=BloscCodec(
-            cname="lz4", clevel=3, shuffle="shuffle" if first.itemsize > 2 else "bitshuffle"
+            cname="lz4", clevel=3, shuffle=SHUFFLES.get(first.dtype.name, "shuffle")
         ),
     )
     box = [slice(low, low + side) for low, side in zip(corner, movie.shape, strict=True)]
@@ -91,7 +95,19 @@ def track_labels(lineage: Lineage) -> Callable[[int], np.ndarray]:
     return lambda frame: lineage.labels(frame, ids)
 
 
-def write(path: Path, lineage: Lineage, movie: Movie) -> None:
+def _image_axes(movie: Movie) -> str:
+    """A lone channel has no axis, so that the image has the labels' shape."""
+    return label_axes(movie).replace("t", "tc" if len(movie.channels) > 1 else "t")
+
+
+def copy_movie(path: Path, movie: Movie) -> None:
+    channels = slice(None) if len(movie.channels) > 1 else 0
+    write_array(path, _image_axes(movie), lambda t: movie.planes(t)[channels], movie)
+
+
+def write(
+    path: Path, lineage: Lineage, movie: Movie, copy: Callable[[Path, Movie], None] = copy_movie
+) -> None:
     def group(name: str, about: dict[str, Any]) -> None:
         zarr.create_group(path / name, attributes={"ome": {"version": "0.5"} | about})
 
@@ -108,11 +124,8 @@ def write(path: Path, lineage: Lineage, movie: Movie) -> None:
         }
         for c, (name, (low, high)) in enumerate(zip(movie.channels, ends, strict=True))
     ]
-    # A lone channel has no axis, so that the image has the labels' shape.
-    several = len(channels) > 1
-    axes = label_axes(movie).replace("t", "tc" if several else "t")
-    group("", _pyramid("movie", axes, movie) | {"omero": {"channels": channels}})
-    write_array(path / "0", axes, lambda t: movie.planes(t)[slice(None) if several else 0], movie)
+    group("", _pyramid("movie", _image_axes(movie), movie) | {"omero": {"channels": channels}})
+    copy(path / "0", movie)
     group("labels", {"labels": ["tracks"]})
     group(
         LABELS,

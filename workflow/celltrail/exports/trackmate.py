@@ -1,5 +1,6 @@
 """TrackMate's XML. There a "track" is a whole family, and a "spot" is a cell."""
 
+from collections.abc import Callable
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
@@ -43,13 +44,20 @@ def _declarations() -> str:
     return "\n".join(lines)
 
 
-def write(path: Path, lineage: Lineage, movie: Movie) -> None:
+def copy_movie(path: Path, movie: Movie) -> None:
+    if not imagej.opens_rightly(movie):
+        imagej.write(path, movie)
+
+
+def write(
+    path: Path, lineage: Lineage, movie: Movie, copy: Callable[[Path, Movie], None] = copy_movie
+) -> None:
     """With an image of the same name beside it, unless the movie's own file will do."""
     if imagej.opens_rightly(movie):
         image = Path(movie.where).resolve()
         folder, length = f"{image.parent}/", movie.length
     else:
-        imagej.write(image := path.with_suffix(".tif"), movie)
+        copy(image := path.with_suffix(".tif"), movie)
         folder, length = "", movie.window.first + movie.count  # no folder means that of the XML
     numbers = lineage.numbers()
     times = np.arange(movie.length) if movie.times is None else movie.times

@@ -11,6 +11,8 @@ import numpy as np
 from imagecodecs import blosc_decode, blosc_encode
 
 ABOUT = "zarr.json"
+BLOCK = 1 << 17
+"""Bytes that are compressed together."""
 
 
 def describe(folder: Path, kind: str, **about: Any) -> None:
@@ -47,7 +49,8 @@ class Array:
                 chunk.data,  # type: ignore[arg-type]
                 1,
                 compressor="zstd",
-                shuffle=1,
+                shuffle=int(chunk.itemsize > 1),
+                blocksize=BLOCK,
                 typesize=chunk.itemsize,
                 numthreads=1,
             )
@@ -61,9 +64,9 @@ class Array:
         blosc = {
             "cname": "zstd",
             "clevel": 1,
-            "shuffle": "shuffle",
+            "shuffle": "shuffle" if size > 1 else "noshuffle",
             "typesize": size,
-            "blocksize": 0,
+            "blocksize": BLOCK,
         }
         codecs = [("transpose", {"order": [1, 0]})] * self._by_column
         describe(

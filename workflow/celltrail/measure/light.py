@@ -54,7 +54,8 @@ def _around(
     )
     owner = labels[~empty][nearest.ravel()[index] - 1] - 1
     index, owner = index[owner < count], owner[owner < count]
-    middles = np.stack([_means(owner, x, count) for x in np.divmod(index, labels.shape[1])], 1)
+    y = index // labels.shape[1]
+    middles = np.stack([_means(owner, x, count) for x in (y, index - y * labels.shape[1])], 1)
     ground, found = Ground(distance, diameter), []
     for plane in planes:
         fit = ground.fitted(plane)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from celltrail.pipeline.run import store_path
-from celltrail.project.jobs import KEY
+from celltrail.project.jobs import COPY, COPYING, KEY
 from celltrail.project.project import POOLED, SIMULATED
 from celltrail.project.settings import OUTPUTS
 from celltrail.project.tasks import PUBLISHED, STORES, Task, Tasks
@@ -66,6 +66,8 @@ class Graph:
             return store_path(project.work / job.folder, job.name, *job.part)
         if job.name in PUBLISHED:
             return project.results / job.folder / PUBLISHED[job.name][0][0]
+        if job.name.startswith(COPY):
+            return project.work / job.folder / job.name
         if job.name in POOLED:
             return project.pooled[job.name][0]
         if job.name == "train":
@@ -84,7 +86,7 @@ class Graph:
         elif job.name == "check":
             task = self.project.movies[job.folder].header
         else:
-            task = self.tasks.of(job.name, job.folder)
+            task = self.tasks.of(job.name.removeprefix(COPY), job.folder)
         if job.name.startswith("picture"):
             shown = self._parts(job.name.partition("-")[2], job)
             task["stores"] = [str(self.output(part)) for part in shown]
@@ -141,6 +143,20 @@ class Graph:
         for job in wanted:
             is_due(job)
         return due
+
+    @staticmethod
+    def with_copies(due: dict[Job, list[Job]]) -> dict[Job, list[Job]]:
+        """Linking takes one core. A spare one can meanwhile copy the movie for the exports."""
+        more: dict[Job, list[Job]] = {}
+        for job, needs in due.items():
+            if job.name in COPYING and Job("lineage", job.folder) in due:
+                needs = [*needs, Job(COPY + job.name, job.folder)]
+                # After `tile`, so that it takes no core ahead of `embed`.
+                more[needs[-1]] = [
+                    each for each in (Job("demo"), Job("tile", job.folder)) if each in due
+                ]
+            more[job] = needs
+        return more
 
     @cached_property
     def batches(self) -> list[list[str]]:

@@ -17,6 +17,8 @@ KEY = ".key"
 MADE, CORRECTIONS = "record.json", "corrections.csv"
 DIGESTS = {name: f"{RECEIPTS}/{name}.digest" for name in ("tables", "report", "figures")}
 """With each of these outputs goes what the files for all movies need, since those outlive work/."""
+COPY, COPYING = "copy-", ("ome_zarr", "trackmate")
+"""These exports hold the movie's pixels, which a job with that prefix may copy ahead."""
 BY_COMMAND = "CELLTRAIL_COMMAND"
 """In the environment where the command runs the workflow, and gives the verdicts itself."""
 

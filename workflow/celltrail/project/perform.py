@@ -16,6 +16,12 @@ from celltrail.project.lock import locked
 from celltrail.project.work import work
 
 
+def peak_megabytes() -> int:
+    """Of this process, so far."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak >> (20 if sys.platform == "darwin" else 10)
+
+
 def perform(given: dict[str, Any], threads: int) -> bool:
     """Whether a job succeeded. Output goes to its log; a failure's cause also goes to the screen."""
     task, began = SimpleNamespace(**given, threads=threads), time.monotonic()
@@ -34,9 +40,7 @@ def perform(given: dict[str, Any], threads: int) -> bool:
             work(task)
             if is_store:
                 key.write_text(task.key)
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            peak >>= 20 if sys.platform == "darwin" else 10
-            print(f"done in {time.monotonic() - began:.2f} s, {peak} MB")
+            print(f"done in {time.monotonic() - began:.2f} s, {peak_megabytes()} MB")
             return True
         except InputError as error:
             tell(f"{who}{error}")

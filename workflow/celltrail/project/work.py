@@ -1,6 +1,7 @@
 """What each job does. Each imports only what it uses, since that may be most of its time."""
 
 import json
+import shutil
 from collections.abc import Callable, Container
 from pathlib import Path
 from types import SimpleNamespace as Task
@@ -12,7 +13,7 @@ from celltrail.io import store
 from celltrail.io.paths import atomic
 from celltrail.network.model import Model
 from celltrail.pipeline.run import ORDER, Run, store_path
-from celltrail.project.jobs import DIGESTS, publishing, tell
+from celltrail.project.jobs import COPY, COPYING, DIGESTS, publishing, tell
 from celltrail.project.record import RECEIPTS, Record
 
 if TYPE_CHECKING:
@@ -135,6 +136,27 @@ def _drafts(task: Task) -> None:
         drafts.write(out / "drafts", run.lineage(), _movie(run))
 
 
+def _copy(task: Task) -> None:
+    """See `Graph.with_copies`."""
+    from celltrail.exports import ome_zarr, trackmate
+
+    export = ome_zarr if task.name == "ome_zarr" else trackmate
+    with atomic(task.output) as folder:
+        folder.mkdir()
+        export.copy_movie(folder / task.key, _movie(_run(task)))
+
+
+def _copier(task: Task, copy: Callable[[Path, "Movie"], None]) -> Callable[[Path, "Movie"], None]:
+    """One that takes the copy that was made ahead, if there is one."""
+    made = Path(task.work, COPY + task.name, task.key)
+
+    def take(path: Path, _: "Movie") -> None:
+        # Aside first: between two disks a move is not one step, and half a copy must never be taken.
+        shutil.move(made.rename(made.with_name("taken")), path)
+
+    return take if made.exists() else copy
+
+
 def _summary(task: Task, path: Path) -> None:
     from celltrail.evaluate.verdict import summary
 
@@ -160,7 +182,7 @@ def _ome_zarr(task: Task, path: Path) -> None:
     from celltrail.exports import ome_zarr
 
     run = _run(task)
-    ome_zarr.write(path, run.lineage(), _movie(run))
+    ome_zarr.write(path, run.lineage(), _movie(run), _copier(task, ome_zarr.copy_movie))
 
 
 def _geff(task: Task, path: Path) -> None:
@@ -174,7 +196,7 @@ def _trackmate(task: Task, path: Path) -> None:
     from celltrail.exports import trackmate
 
     run = _run(task)
-    trackmate.write(path, run.lineage(), _movie(run))
+    trackmate.write(path, run.lineage(), _movie(run), _copier(task, trackmate.copy_movie))
 
 
 def _scores(task: Task, path: Path) -> None:
@@ -256,6 +278,7 @@ PLACING: dict[str, Callable[[Task], None]] = {
     **dict.fromkeys((*STAGES, "second_look"), _stage),
     "measure": _measure,
     "drafts": _drafts,
+    **{COPY + name: _copy for name in COPYING},
 }
 """These put their outputs in place themselves."""
 WRITERS: dict[str, Callable[[Task, Path], None]] = {

@@ -19,13 +19,15 @@ from typing import Any
 from celltrail.io.readers.remembered import remembering
 from celltrail.project.graph import Graph, Job
 from celltrail.project.jobs import say
-from celltrail.project.perform import perform
+from celltrail.project.perform import peak_megabytes, perform
 from celltrail.project.process import set_up
 from celltrail.project.progress import Progress
 from celltrail.project.work import load_ahead
 
 THREADS = {"preprocess": 4, "measure": 4, "ctc": 4}
-"""The most that a job takes, of the cores that no other job wants."""
+"""The most that a job takes, of its movie's share of the cores. Short jobs may still run beside it."""
+MOST_MEGABYTES = 550
+"""A worker that has grown larger is replaced, since libraries keep what they once took."""
 # Elsewhere than on Linux, system libraries do not survive a fork.
 FORKS = sys.platform == "linux"
 CONTEXT: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
@@ -61,7 +63,7 @@ def _serve(pipe: Connection) -> None:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
         with remembering():
             while True:
-                pipe.send(perform(*pipe.recv()))
+                pipe.send((perform(*pipe.recv()), peak_megabytes()))
     finally:
         os._exit(0)  # unloading the libraries would take longer than most jobs
 
@@ -106,6 +108,8 @@ class _Queue:
 
 def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
     """Whether all succeeded."""
+    share = max(1, cores // max(1, len({job.folder for job in due} - {""})))
+    due = graph.with_copies(due) if share > 1 else due
     queue, progress = _Queue(due), Progress()
     progress.expect(names := Counter(job.name for job in due))
     idle: list[_Worker] = []
@@ -114,13 +118,14 @@ def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
 
     def start(job: Job, free: int) -> None:
         task = graph.task(job)
-        threads = min(THREADS.get(job.name, 1), max(1, free - len(queue.ready)))
-        threads = min(task["train"]["shards"], free) if job.name == "train" else threads
+        threads, held = min(THREADS.get(job.name, 1), share), 1
+        if job.name == "train":
+            threads = held = min(task["train"]["shards"], free)
         with suppress(OSError):
             os.unlink(task["log"])
         with _undisturbed():
             worker = idle.pop() if idle else _Worker()
-            busy[worker.pipe] = worker, job, threads
+            busy[worker.pipe] = worker, job, held
         with suppress(OSError):  # if it has died, that is seen when its answer is read
             worker.pipe.send((task, threads))
         progress.begin(job.name, job.folder)
@@ -128,7 +133,8 @@ def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
     def finish(pipe: Any) -> None:
         worker, job, _ = busy.pop(pipe)
         try:
-            succeeded = pipe.recv()
+            succeeded, peak = pipe.recv()
+            worker.stays &= peak < MOST_MEGABYTES
         except (EOFError, OSError):
             succeeded = worker.stays = False
             say(

@@ -44,7 +44,7 @@ def _jpeg(image: np.ndarray, greys: np.ndarray, scale: float, quality: int = 70)
     grey = cv2.resize(
         grey,
         [max(1, round(side * scale)) for side in grey.shape[::-1]],
-        interpolation=cv2.INTER_AREA,
+        interpolation=cv2.INTER_AREA if scale < 0.6 else cv2.INTER_LINEAR,  # which is far quicker
     )
     return base64.b64encode(
         cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

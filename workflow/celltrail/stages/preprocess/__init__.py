@@ -77,10 +77,12 @@ class Remade:
     count: int
     geometry: Geometry
     params: PreprocessParams
+    threads: int = 1
 
     @cached_property
     def normalise(self) -> Normaliser:
-        return Normaliser(map(self.read, spread(self.count, 5)), self.geometry, self.params)
+        samples = map(self.read, spread(self.count, 5))
+        return Normaliser(samples, self.geometry, self.params, self.threads)
 
     def __getitem__(self, part: tuple[slice, ...]) -> np.ndarray:
         return np.stack(
@@ -91,7 +93,9 @@ class Remade:
 def preprocess(
     read: Read, count: int, geometry: Geometry, params: PreprocessParams, threads: int = 1
 ) -> Iterator[Frame]:
-    normalise = Remade(read, count, geometry, params).normalise
+    threads = threads if np.prod(geometry.shape) < 1e8 else 1  # each holds a raw frame
+    few = threads if np.prod(geometry.shape) < 1e7 else 1  # and more, to measure one
+    normalise = Remade(read, count, geometry, params, few).normalise
 
     def prepare(t: int) -> tuple[np.ndarray, np.ndarray]:
         image = normalise(read(t))
@@ -100,7 +104,6 @@ def preprocess(
     waiting: deque[tuple[np.ndarray, np.ndarray]] = deque()
     sharpness: list[float] = []
     last = None
-    threads = threads if np.prod(geometry.shape) < 1e8 else 1  # each holds a raw frame
     prepared = chain(map_ahead(prepare, range(count), threads), [None] * NEIGHBOURS)
     for t, ahead in enumerate(prepared, -NEIGHBOURS):
         if ahead is not None:

@@ -1,11 +1,13 @@
 """What is in a frame and no part of the scene: padding, and burned-in stamps and scale bars."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import cv2
 import numpy as np
 
 from celltrail.core import intensity
+from celltrail.core.streams import map_ahead
 
 STRAIGHT = 24
 """Pixels. No cell's outline keeps within a pixel of a line for this long, all the way round."""
@@ -94,10 +96,13 @@ def _drawn(image: np.ndarray, sign: int) -> np.ndarray:
 class Stamps:
     """Where a movie has writing, from a few of its frames."""
 
-    def __init__(self, samples: Sequence[np.ndarray]) -> None:
+    def __init__(self, samples: Sequence[np.ndarray], threads: int = 1) -> None:
         self.zones: list[tuple[int, tuple[slice, ...]]] = []
         for sign in (1, -1):
-            marks = np.mean([grown(_drawn(image, sign), 4) for image in samples], 0) > 0.5
+            drawn = map_ahead(partial(_drawn, sign=sign), samples, threads)
+            marks = np.count_nonzero([grown(ink, 4) for ink in drawn], 0) > len(samples) // 2
+            if not marks.any():
+                continue
             for left, top, width, height, _ in cv2.connectedComponentsWithStats(
                 marks.view(np.uint8)
             )[2][1:].tolist():

@@ -12,6 +12,7 @@ from celltrail.core import intensity
 from celltrail.core.background import ground_light, spread_into
 from celltrail.core.geometry import Geometry, ball_area
 from celltrail.core.params import PreprocessParams
+from celltrail.core.streams import map_ahead
 from celltrail.stages.preprocess.foreign import Stamps, grown, padding
 
 TABLE_STEPS = 4096
@@ -46,8 +47,8 @@ def _resized(image: np.ndarray, geometry: Geometry) -> np.ndarray:
 class Scenery:
     """Tells the scene in a movie's frames from all else in them, and takes its uneven light away."""
 
-    def __init__(self, samples: Iterable[np.ndarray]) -> None:
-        self.stamps = Stamps([_filled(raw)[0] for raw in samples])
+    def __init__(self, samples: Iterable[np.ndarray], threads: int = 1) -> None:
+        self.stamps = Stamps([_filled(raw)[0] for raw in samples], threads)
 
     def cleaned(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """The frame without its stamps; and which pixels show the scene, unless all do."""
@@ -90,14 +91,18 @@ class Normaliser:
     """Raw frames to the network's scale. The contrast is the movie's, so a blank frame stays blank."""
 
     def __init__(
-        self, samples: Iterable[np.ndarray], geometry: Geometry, params: PreprocessParams
+        self,
+        samples: Iterable[np.ndarray],
+        geometry: Geometry,
+        params: PreprocessParams,
+        threads: int = 1,
     ) -> None:
         assert params.darkest is not None and params.brightest is not None
         self.geometry, self.params, self.ends = geometry, params, (params.darkest, params.brightest)
         self.scenery = None
         if params.normalise == "flat" and len(geometry.shape) == 2:
-            self.scenery = Scenery(samples := list(samples))
-        levels = list(map(self._measured, samples))
+            self.scenery = Scenery(samples := list(samples), threads)
+        levels = list(map_ahead(self._measured, samples, threads))
         self.contrast, self.noise, rough = np.median(
             [each for each in levels if each[0]] or [(1, 0, 0)], 0
         ).tolist()
