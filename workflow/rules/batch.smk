@@ -1,14 +1,3 @@
-def batch_needs(wildcards):
-    number, models = int(wildcards.batch), project.models
-    names = {project.movies[folder].model for folder in graph.batches[number]}
-    return [clock(batch_due(number)), *map(models.weights, sorted(names & set(models.trained)))]
-
-
-def batch_gpus(wildcards):
-    entries = (project.movies[folder] for folder in graph.batches[int(wildcards.batch)])
-    return any(gpus(entry.sections["embed"]["device"]) for entry in entries) * 1 or None
-
-
 rule batch:
     """All that is due for some small movies, in processes that they share. Each movie's stages are
     cached and may fail as they would in their own jobs."""

@@ -175,3 +175,14 @@ def doubling(first):
 
 def gpus(device):
     return 1 if device == "cuda" else None
+
+
+def batch_needs(wildcards):
+    number, models = int(wildcards.batch), project.models
+    names = {project.movies[folder].model for folder in graph.batches[number]}
+    return [clock(batch_due(number)), *map(models.weights, sorted(names & set(models.trained)))]
+
+
+def batch_gpus(wildcards):
+    entries = (project.movies[folder] for folder in graph.batches[int(wildcards.batch)])
+    return any(gpus(entry.sections["embed"]["device"]) for entry in entries) * 1 or None

@@ -116,11 +116,11 @@ def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
     busy: dict[Any, tuple[_Worker, Job, int]] = {}
     to_load = FORKS and "preprocess" in names
 
-    def start(job: Job, free: int) -> None:
+    def start(job: Job) -> None:
         task = graph.task(job)
         threads, held = min(THREADS.get(job.name, 1), share), 1
         if job.name == "train":
-            threads = held = min(task["train"]["shards"], free)
+            threads = held = min(task["train"]["shards"], cores)
         with suppress(OSError):
             os.unlink(task["log"])
         with _undisturbed():
@@ -152,8 +152,8 @@ def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
 
     try:
         while queue.ready or busy:
-            while queue.ready and (free := cores - sum(n for *_, n in busy.values())) > 0:
-                start(queue.next(), free)
+            while queue.ready and sum(held for *_, held in busy.values()) < cores:
+                start(queue.next())
             if to_load and len(busy) < cores:
                 # Loaded once here while a core is free, for all workers from now on.
                 with _undisturbed():
