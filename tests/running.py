@@ -3,11 +3,13 @@
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import tifffile
 import yaml
 
+from celltrail.project.lock import locked
 from celltrail.training.simulate import simulate
 from celltrail.training.simulate.stacks import Optics, simulate_stacks
 from celltrail.training.simulate.tissue import Tissue
@@ -73,6 +75,18 @@ def snakemake(folder, *arguments, ok=True):
 
 def celltrail(folder, *arguments, ok=True):
     return run([*CELLTRAIL, *arguments], folder, ok)
+
+
+def held_up(work, movie, job):
+    """Within this block, a run that comes to the job waits there, however fast the machine is."""
+    return locked(work / movie / "logs" / f"{job}.lock")
+
+
+def wait_until(is_so, pause=time.sleep):
+    deadline = time.monotonic() + 200
+    while not is_so():
+        assert time.monotonic() < deadline
+        pause(0.01)
 
 
 def rules_run(output):

@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 
 import pytest
-from running import CELLTRAIL, celltrail, contents, simulation, write_config
+from running import CELLTRAIL, celltrail, contents, held_up, simulation, wait_until, write_config
 
 from celltrail.training.simulate.export import save
 
@@ -92,20 +92,13 @@ def test_twenty_kills(project, tmp_path):
 def test_ctrl_c_a_second_run_and_a_disk_that_takes_no_more(project, tmp_path):
     config, calm = project
     write_config(tmp_path, **config)
-    process = start(
-        tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler)
-    )
-    await_job(process, tmp_path)
-    os.killpg(process.pid, signal.SIGSTOP)
-    assert "Another run is going on" in celltrail(tmp_path, "run", ok=False)
-    os.killpg(process.pid, signal.SIGCONT)
-    while (
-        process.poll() is None
-        and not (tmp_path / "work" / "a" / "logs" / "embed-0-0.lock").exists()
-    ):
-        time.sleep(0.02)
-    os.killpg(process.pid, signal.SIGINT)
-    said = process.communicate()[0]
+    with held_up(tmp_path / "work", "a", "cluster-0-0"):
+        process = start(tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        await_job(process, tmp_path)
+        assert "Another run is going on" in celltrail(tmp_path, "run", ok=False)
+        wait_until((tmp_path / "work" / "a" / "logs" / "embed-0-0.log").exists)
+        os.killpg(process.pid, signal.SIGINT)
+        said = process.communicate()[0]
     assert "stopped" in said and process.returncode == 130
     assert not any(word in said for word in ("Traceback", "failed", "Report", "\r", "% |"))
 

@@ -1,7 +1,7 @@
 """The plug-in in a real napari, by clicks and keys."""
 
 import shutil
-import time
+import signal
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,16 @@ import pytest
 import tifffile
 from qtpy.QtCore import QPoint, Qt
 from qtpy.QtTest import QTest
-from running import celltrail, contents, simulation, stacks, write_movie, write_stacks
+from running import (
+    celltrail,
+    contents,
+    held_up,
+    simulation,
+    stacks,
+    wait_until,
+    write_movie,
+    write_stacks,
+)
 
 from celltrail.io.corrections import read_corrections
 
@@ -53,11 +62,12 @@ def press(viewer, *keys):
         QTest.keyClick(canvas(viewer), key)
 
 
+def pause(seconds):
+    QTest.qWait(round(1000 * seconds))
+
+
 def finish(widget):
-    deadline = time.monotonic() + 200
-    while widget.command.stop and time.monotonic() < deadline:
-        QTest.qWait(50)
-    assert not widget.command.stop
+    wait_until(lambda: not widget.command.stop, pause)
 
 
 def actions(result):
@@ -140,7 +150,7 @@ def test_a_stack_is_fixed_with_its_z(viewer, tmp_path):
     assert viewer.screenshot(flash=False)[..., :3].any()
 
 
-def test_a_layer_is_previewed_cancelled_and_tracked(viewer, tmp_path):
+def test_a_layer_is_previewed_cancelled_and_tracked(viewer, tmp_path, request):
     movie = simulation()
     viewer.add_image(movie.recorded(), name="cells")
     _, tracker = viewer.window.add_plugin_dock_widget("celltrail")
@@ -151,11 +161,15 @@ def test_a_layer_is_previewed_cancelled_and_tracked(viewer, tmp_path):
         viewer.layers["preview"].data.shape == (3, 96, 160) and viewer.layers["preview"].data.any()
     )
 
-    QTest.mouseClick(tracker.track, LEFT)
-    QTest.qWait(1500)
-    QTest.mouseClick(tracker.command.cancel, LEFT)
-    finish(tracker)
-    assert tracker.status.text() == "Cancelled." and "masks" not in viewer.layers
+    former = signal.signal(signal.SIGINT, signal.SIG_IGN)  # as after `napari &` in a script
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, former))
+    for is_time in (lambda: True, tracker.command.bar.value):  # as it starts, and in its midst
+        with held_up(tmp_path / "results" / "work", "cells", "lineage"):
+            QTest.mouseClick(tracker.track, LEFT)
+            wait_until(is_time, pause)
+            QTest.mouseClick(tracker.command.cancel, LEFT)
+            finish(tracker)
+        assert tracker.status.text() == "Cancelled." and "masks" not in viewer.layers
 
     QTest.mouseClick(tracker.track, LEFT)
     finish(tracker)

@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -14,9 +13,11 @@ from running import (
     ROOT,
     celltrail,
     contents,
+    held_up,
     rules_run,
     run,
     snakemake,
+    wait_until,
     write_config,
     write_movie,
 )
@@ -115,11 +116,13 @@ def test_workers_that_start_anew_as_on_macos(finished, tmp_path):
 
 def test_a_worker_that_is_killed_costs_only_its_own_movie(finished, tmp_path):
     command = [*CELLTRAIL, "run", "--cores", "1"]
-    process = subprocess.Popen(command, cwd=lay_out(tmp_path), stderr=subprocess.PIPE, text=True)
-    while not (tmp_path / "work" / "w0" / "logs" / "embed-0-0.log").exists():
-        time.sleep(0.005)
-    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
-    os.kill(int(children), signal.SIGKILL)
+    with held_up(tmp_path / "work", "w0", "cluster-0-0"):
+        process = subprocess.Popen(
+            command, cwd=lay_out(tmp_path), stderr=subprocess.PIPE, text=True
+        )
+        wait_until((tmp_path / "work" / "w0" / "logs" / "embed-0-0.log").exists)
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+        os.kill(int(children), signal.SIGKILL)
     assert "was ended from outside" in process.communicate()[1] and process.returncode == 1
     assert len(list(tmp_path.glob("results/w*/cells.csv"))) == 4
     celltrail(tmp_path, "run")

@@ -3,16 +3,16 @@
 import gc
 import sys
 
+from celltrail.core.errors import InputError
 from celltrail.project.process import set_up
 
 
 def main(argv: list[str] | None = None) -> int:
     set_up()  # before numpy is imported
-    from celltrail.cli.arguments import parser
-    from celltrail.cli.commands import command
-    from celltrail.core.errors import InputError
-
     try:
+        from celltrail.cli.arguments import parser
+        from celltrail.cli.commands import command
+
         return 0 if command(parser().parse_args(argv)) else 1
     except (InputError, OSError) as error:
         print(f"celltrail: {error}", file=sys.stderr)

@@ -22,14 +22,14 @@ def _taken(file: Path, wait: bool) -> BaseFileLock:
 
 
 @cache
-def hold(file: Path, wait: bool) -> BaseFileLock:
-    """Until this process ends. Raises `Timeout` if another has it and `wait` is off."""
-    return _taken(file, wait)
+def _held(file: Path) -> BaseFileLock:
+    """Until this process ends. Raises `Timeout` if another has it."""
+    return _taken(file, wait=False)
 
 
 @contextmanager
 def locked(file: Path) -> Iterator[None]:
-    lock = _taken(file, True)
+    lock = _taken(file, wait=True)
     try:
         yield
     finally:
@@ -39,7 +39,7 @@ def locked(file: Path) -> Iterator[None]:
 def acquire(results: Path) -> None:
     """One run at a time into this results folder."""
     try:
-        hold(results.resolve() / ".record" / "running", wait=False)
+        _held(results.resolve() / ".record" / "running")
     except Timeout as error:
         raise InputError(
             f"Another run is going on in {results.resolve()}. Wait for it, or stop it."

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
+from threading import Event
 
 from napari.qt.threading import create_worker
 from qtpy.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QPushButton, QWidget
@@ -45,10 +47,14 @@ class Command(QWidget):
             text=True,
             env=os.environ | {"CELLTRAIL_PROGRESS": "1"},
             start_new_session=True,
+            # A viewer that a script has started in the background passes on that SIGINT is ignored.
+            preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
         )
         said: list[str] = []
+        cancelled = Event()
 
         def interrupt() -> None:
+            cancelled.set()
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGINT)
 
@@ -64,11 +70,8 @@ class Command(QWidget):
 
         def finished() -> None:
             self.end()
-            self.status.setText(
-                "Cancelled."
-                if process.returncode in (130, -signal.SIGINT)
-                else "\n".join(said[-5:])
-            )
+            was_stopped = cancelled.is_set() and process.returncode
+            self.status.setText("Cancelled." if was_stopped else "\n".join(said[-5:]))
             if not process.returncode:
                 on_success("\n".join(said))
 
