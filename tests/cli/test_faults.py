@@ -10,7 +10,18 @@ import time
 from contextlib import suppress
 
 import pytest
-from running import CELLTRAIL, celltrail, contents, held_up, simulation, wait_until, write_config
+from running import (
+    CELLTRAIL,
+    STAGES,
+    celltrail,
+    contents,
+    held_up,
+    rules_run,
+    simulation,
+    snakemake,
+    wait_until,
+    write_config,
+)
 
 from celltrail.training.simulate.export import save
 
@@ -87,6 +98,20 @@ def test_twenty_kills(project, tmp_path):
         process.wait()
     celltrail(tmp_path, "run")
     assert contents(tmp_path / "results") == calm
+
+
+def test_what_a_deleted_model_made_stays_stale_when_the_run_stops_after_training(project, tmp_path):
+    config, _ = project
+    write_config(tmp_path, **config)
+    celltrail(tmp_path, "run")
+    (weights := tmp_path / "results" / "models" / "m.safetensors").unlink()
+    with held_up(tmp_path / "work", "a", "preprocess"):
+        process = start(tmp_path)
+        log = tmp_path / "work" / "models" / "m" / "train.log"
+        wait_until(lambda: weights.exists() and "done in" in log.read_text())
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+    assert rules_run(snakemake(tmp_path, "--dry-run")) >= {*STAGES, "ctc", "tables", "pool"}
 
 
 def test_ctrl_c_a_second_run_and_a_disk_that_takes_no_more(project, tmp_path):

@@ -94,15 +94,16 @@ def test_a_movie_fails_and_the_others_of_its_batch_finish(done):
     assert jobs == {("w0", "lineage")}
 
 
-def test_as_a_module(finished, tmp_path):
+def test_as_a_module_whose_files_are_asked_for_each_job_runs_once(tmp_path):
     (lay_out(tmp_path) / "config.yaml").unlink()
     config = {"movies": WELLS} | SETTINGS
     (tmp_path / "Snakefile").write_text(
         f"module celltrail:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: {config!r}\n\n"
-        "use rule * from celltrail as cells_*\n"
+        "use rule * from celltrail exclude all as cells_*\n\n"
+        "rule mine:\n    default_target: True\n    input: 'results/tracks.csv', 'results/w1/cells.csv'\n"
     )
-    assert "cells_batch" in run([sys.executable, "-m", "snakemake", "--cores", "2"], tmp_path)
-    assert contents(tmp_path / "results") == contents(finished / "results")
+    output = run([sys.executable, "-m", "snakemake", "--dry-run"], tmp_path)
+    assert "cells_batch" not in output and output.count("rule cells_lineage:") == len(WELLS)
 
 
 def test_workers_that_start_anew_as_on_macos(finished, tmp_path):

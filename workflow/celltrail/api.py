@@ -116,6 +116,7 @@ def track(
     from celltrail.network.model import Model, default_model
     from celltrail.pipeline.run import Run
     from celltrail.project.check import checked
+    from celltrail.project.entry import is_networked
     from celltrail.project.movies import files_of
     from celltrail.project.settings import MOVIE, section
 
@@ -161,7 +162,7 @@ def track(
         else []
     )
 
-    networked, model = bool(model), model or Model.load(default_model(len(opened.shape)))
+    model = model or Model.load(default_model(len(opened.shape)))
     run = Run(
         opened,
         params,
@@ -171,7 +172,7 @@ def track(
         settings.get("border", 0),
         corrections,
         threads or min(os.cpu_count() or 1, 8),
-        networked=networked,
+        networked=is_networked(settings | {"masks": masks, "drawn": drawn}),
     )
     result = run.lineage()
     for problem in result.problems:

@@ -115,10 +115,12 @@ def batch_due(number):
 
 @cache
 def batch_numbers():
-    """By movie. What names rules or files needs each movie's own jobs, and so do reports and drawings."""
+    """By movie. What names rules or files needs each movie's own jobs; so do reports and drawings,
+    and a workflow that has this one as a part, whose rules may ask for any movie's files."""
     asked = workflow.dag_settings
     named = asked.forcerun or asked.until or asked.omit_from or set(asked.targets) - {"all"}
-    if named or asked.forceall or not workflow.execution_settings:
+    is_part = Path(workflow.main_snakefile).resolve() != (ROOT / "Snakefile").resolve()
+    if named or is_part or asked.forceall or not workflow.execution_settings:
         return {}
     return {folder: i for i, folders in enumerate(graph.batches) for folder in folders}
 

@@ -11,6 +11,11 @@ from celltrail.stages import tile
 READING = ("position", "names", "axes", "channel", "frames", "crop", "drawn")
 
 
+def is_networked(fields: dict[str, Any]) -> bool:
+    """Given masks link as well without the network, unless a model was chosen for them."""
+    return not fields.get("drawn") and (fields.get("masks") is None or "model" in fields)
+
+
 @dataclass
 class Entry:
     fields: dict[str, Any]  # as in the config, with a name
@@ -42,10 +47,7 @@ class Entry:
 
     @property
     def networked(self) -> bool:
-        """Given masks link as well without the network, unless a model was chosen for them."""
-        return not self.fields.get("drawn") and (
-            "masks" not in self.fields or "model" in self.fields
-        )
+        return is_networked(self.fields)
 
     @property
     def units(self) -> dict[str, float | None]:

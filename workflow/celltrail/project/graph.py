@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from celltrail.pipeline.run import store_path
-from celltrail.project.jobs import COPY, COPYING, KEY
+from celltrail.project.jobs import COPY, COPYING
 from celltrail.project.project import POOLED, SIMULATED
 from celltrail.project.settings import OUTPUTS
 from celltrail.project.tasks import PUBLISHED, STORES, Task, Tasks
@@ -97,15 +97,10 @@ class Graph:
             return False
         if job.name == "train":
             return not self.project.models.is_stale(job.folder)
-        models, entry = self.project.models, self.project.movies.get(job.folder)
-        if entry and entry.model in models.trained and models.is_stale(entry.model):
-            return False  # also if it was only deleted: it may not come out the same again
-        if job.name in PUBLISHED or job.name in POOLED:
-            return not self.tasks.is_stale(job.name, job.folder)
-        try:
-            return (self.output(job) / KEY).read_text() == self.tasks.key(job.name, job.folder)
-        except OSError:
-            return False
+        is_result = job.name in PUBLISHED or job.name in POOLED
+        return not self.tasks.is_stale(
+            job.name, job.folder, None if is_result else self.output(job)
+        )
 
     def results(self, folder: str) -> list[Job]:
         """The jobs that the config asks of one movie."""

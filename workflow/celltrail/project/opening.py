@@ -42,6 +42,9 @@ def make_way(tasks: Tasks, outputs: Iterable[str | Path]) -> Iterator[str]:
     project, doomed = tasks.project, set(map(Path, outputs))
     remarks: dict[str, list[str]] = {}
     records, any_result = [top := Record(project.results)], False
+    for model in project.models.trained:
+        if project.models.weights(model) in doomed:
+            tasks.void(model)
     for folder, entry in project.movies.items():
         names = {
             name

@@ -95,6 +95,11 @@ class Record:
                     self._clear(name, [])
                     self.write(name, self.read(name) | {"key": None, "paths": [], "files": {}})
 
+    def void(self, names: Iterable[str]) -> None:
+        """These outputs stay where they are, but count as stale."""
+        for name in filter(self.read, names):
+            self.write(name, self.read(name) | {"key": None})
+
     @contextmanager
     def _staging(self, name: str) -> Iterator[Path]:
         remove(staging := self.folder / f".partial-{name}")

@@ -16,7 +16,7 @@ from celltrail.core.params import STAGES
 from celltrail.project.entry import READING, Entry
 from celltrail.project.fingerprint import hashed
 from celltrail.project.folders import Former
-from celltrail.project.jobs import DIGESTS
+from celltrail.project.jobs import DIGESTS, KEY
 from celltrail.project.movies import FILES
 from celltrail.project.project import DEMOS, POOLED, SUMMARY, Project
 from celltrail.project.recipes import recipe
@@ -248,6 +248,31 @@ class Tasks:
             }
         return task
 
-    def is_stale(self, name: str, folder: str = "") -> bool:
-        """Of a task that writes among the results."""
-        return Record(self.project.results / folder).key(name) != self.key(name, folder)
+    def awaits_model(self, folder: str) -> bool:
+        """Whether the movie's model is yet to be trained; with no folder, any movie's."""
+        models, movies = self.project.models, self.project.movies
+        names = {movies[each].model for each in ([folder] if folder else self.project.compared)}
+        return any(map(models.is_stale, names & set(models.trained)))
+
+    def is_stale(self, name: str, folder: str = "", store: Path | None = None) -> bool:
+        """Of a task's `store`, or else of its files among the results."""
+        if self.project.models.trained and self.awaits_model(folder):
+            return True  # see `void`
+        if store is None:
+            return Record(self.project.results / folder).key(name) != self.key(name, folder)
+        try:
+            return (store / KEY).read_text() != self.key(name, folder)
+        except OSError:
+            return True
+
+    def void(self, model: str) -> None:
+        """Before it is trained. One that was only deleted keeps its key, but may not come out the
+        same again; so what was made with it must stay stale if the run stops."""
+        project = self.project
+        folders = [folder for folder in project.readable() if project.movies[folder].model == model]
+        for folder in folders:
+            Record(project.results / folder).void(PUBLISHED)
+            for stores in ("*.zarr", "*/*.zarr"):
+                for key in (project.work / folder).glob(f"{stores}/{KEY}"):
+                    key.unlink()
+        Record(project.results).void(POOLED if folders else [])
