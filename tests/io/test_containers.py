@@ -223,6 +223,7 @@ def test_video_in_any_order_and_with_no_frame_rate(tmp_path, name, codec, layout
         file.mux(stream.encode())
     movie = Movie.open(tmp_path / name)
     assert (movie.length, movie.channels, movie.frame_interval) == (40, [""], None)
+    assert not movie.source.seeks
     assert [round(movie.image(t).mean() / 6) for t in (39, 2, 1, 20)] == [39, 2, 1, 20]
 
 

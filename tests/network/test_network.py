@@ -99,6 +99,29 @@ def test_a_user_s_architecture_is_exported(sizes):
     assert np.abs(ours - theirs).mean() < 0.15 * theirs.std() + 0.3
 
 
+def test_empty_parts_are_spared_and_a_faint_newcomer_is_seen_at_once(monkeypatch):
+    images = np.random.default_rng(0).normal(0, 3, (7, 640, 640)).astype(np.int8)
+    y, x = np.indices((640, 640))
+    for t, image in enumerate(images):
+        image[np.hypot(y - 90, x - 80 - 9 * t) < 13] += 60
+    images[5:, np.hypot(y - 500, x - 520) < 13] += 8
+    model, looked_at, step = Model.load("general"), [], integer.Integer.__call__
+    whole = [outputs(integer.Integer(model), images[:n], STILL).foreground > 0 for n in (5, 6, 7)]
+    assert [found[0, 500, 520] for found in whole] == [False, True, True]
+
+    def counted(engine, tiles, *others):
+        looked_at.append(tiles.size)
+        return step(engine, tiles, *others)
+
+    monkeypatch.setattr(integer.Integer, "__call__", counted)
+    for n, wanted in zip((5, 6, 7), whole, strict=True):
+        looked_at.clear()
+        engine = predict.Predictor(model, EmbedParams(device="cpu")).engine
+        found = outputs(engine, images[:n], STILL).foreground > 0
+        assert (found & wanted).sum() > 0.95 * (found | wanted).sum()
+    assert sum(looked_at[2:]) < 0.25 * images[2:].size
+
+
 @pytest.mark.parametrize("name", shipped())
 def test_a_shipped_graph_is_the_export_of_its_model(name):
     """Otherwise run models/export.py. Another CPU may round a bias the other way."""

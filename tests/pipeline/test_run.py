@@ -67,6 +67,13 @@ def test_stage_by_stage_through_stores_equals_all_in_memory(tmp_path):
     assert np.array_equal(painted(stored), painted(Run(MOVIE, diameter=24).lineage()))
 
 
+def test_a_video_s_frames_are_always_stored(tmp_path):
+    """Or each block's job would decode it from the start."""
+    video = Movie(replace(MOVIE.source, seeks=False), "video")
+    Run(video, diameter=12, work=tmp_path).save("preprocess")
+    assert (tmp_path / "preprocess.zarr" / "image").exists()
+
+
 @pytest.mark.parametrize("diameter, stored", [(26, True), (12, False)])
 def test_enlarged_frames_take_no_room_and_come_back_the_same(tmp_path, diameter, stored):
     (run := Run(MOVIE, diameter=diameter, work=tmp_path)).save("preprocess")

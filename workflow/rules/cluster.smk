@@ -6,6 +6,7 @@ rule cluster:
         found=directory(store_path(WORK, "cluster", "{region}", "{block}")),
     log:
         LOGS / "cluster-{region}-{block}.log",
+    priority: 1  # over second_look, which can run while `lineage` leaves a core free
     conda:
         ENV
     threads: 1

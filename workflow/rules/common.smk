@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import threading
 import time
 from contextlib import suppress
 from functools import cache
@@ -88,6 +89,10 @@ workflow._onstart = start
 onsuccess:
     if BY_COMMAND not in os.environ:
         print(*closing_lines(tasks), sep="\n", file=sys.stderr)
+    # The scheduler leaves timers behind, for which Python would wait a second before it ends.
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
 
 
 def movie(wildcards):
@@ -169,6 +174,11 @@ def memory(base, per_megapixel=0, per_movie_megapixel=0):
 def minutes(wildcards, attempt):
     entry = movie(wildcards)
     return int(10 + entry.megapixels * entry.header["count"] / 200) * attempt
+
+
+def spare_threads(wildcards):
+    """Where there are several movies, they fill the cores themselves."""
+    return 2 if len(project.movies) == 1 else 1
 
 
 def doubling(first):

@@ -8,7 +8,7 @@ rule ctc:
         LOGS / "ctc.log",
     conda:
         ENV
-    threads: lambda wildcards: 2 if len(project.movies) == 1 else 1
+    threads: spare_threads
     resources:
         mem_mb=memory(300, 20, 1),
         runtime=minutes,

@@ -6,9 +6,10 @@ rule measure:
         measured=directory(store_path(WORK, "measure")),
     log:
         LOGS / "measure.log",
+    priority: 1  # over the exports, for which nothing waits
     conda:
         ENV
-    threads: lambda wildcards: 2 if len(project.movies) == 1 else 1
+    threads: spare_threads
     resources:
         mem_mb=memory(500, 40, 2),
         runtime=minutes,

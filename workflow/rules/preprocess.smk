@@ -29,7 +29,7 @@ rule preprocess:
         LOGS / "preprocess.log",
     conda:
         ENV
-    threads: lambda wildcards: 2 if len(project.movies) == 1 else 1
+    threads: spare_threads
     resources:
         mem_mb=memory(700, 150),
         runtime=minutes,

@@ -42,7 +42,9 @@ def _engine(model: Model, device: str) -> Engine:
         engine = Floating(model, device)
         if engine.on_gpu or not integer.suits(model):
             return engine
-    return integer.Integer(model)
+    from celltrail.network.sparing import Sparing
+
+    return integer.Integer(model) if model.network.slices else Sparing(integer.Integer(model))
 
 
 class Predictor:

@@ -158,7 +158,8 @@ class Run:
 
             assert self.movie is not None
             stream, _, about = self._preprocess()
-            pixels = is_worth_storing(about["geometry"], self.movie.source.dtype.itemsize)
+            source = self.movie.source
+            pixels = not source.seeks or is_worth_storing(about["geometry"], source.dtype.itemsize)
             store.write_frames(path, stream, pixels, **about)
             remark = REMARKS.get(about["diameter_from"])
             return [remark.format(about["geometry"].diameter)] if remark else []

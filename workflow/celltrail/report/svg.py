@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 
 from celltrail.measure.digest import Measured
 from celltrail.report.forest import Colouring, Forest
@@ -125,8 +126,6 @@ def write_trees(
                 for i in np.unique(top[tracks["root"][shown] - 1], return_inverse=True)[1]
             ]
         )
-    for number, x, row in zip(tracks["number"][shown], start, y, strict=True):
-        axes.annotate(str(number), (x, row), (1.5, 1.5), textcoords="offset points", fontsize=5.5)
     for fate, mark in FATE_MARKS.items():
         if (ended := tracks["fate"][shown] == fate).any():
             axes.plot(
@@ -142,4 +141,10 @@ def write_trees(
         figure.legend(loc="outside lower center", ncols=len(FATE_MARKS))
     axes.autoscale_view()
     axes.set_ylim(y.max(initial=0) + 1, -1.5)
+    # Laid out before the numbers are there, or each would be measured again and again.
+    figure.draw_without_rendering()
+    figure.set_layout_engine(None)
+    beside = offset_copy(axes.transData, figure, 1.5, 1.5, "points")
+    for number, x, row in zip(tracks["number"][shown], start, y, strict=True):
+        axes.text(x, row, str(number), transform=beside, fontsize=5.5)
     _save(figure, path)

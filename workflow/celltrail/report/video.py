@@ -1,6 +1,7 @@
 """The movie with outlines and trails, a scale bar and the time, as H.264."""
 
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -28,7 +29,7 @@ def _clock(movie: Movie, frame: int) -> str:
     )
 
 
-def _captioned(canvas: np.ndarray, movie: Movie, frame: int, zoom: float) -> Image.Image:
+def _captioned(canvas: np.ndarray, movie: Movie, frame: int, zoom: float) -> np.ndarray:
     image, (height, width) = Image.fromarray(canvas), canvas.shape[:2]
     pen, size = ImageDraw.Draw(image), max(height, width) // 32
     font = ImageFont.truetype(
@@ -45,7 +46,7 @@ def _captioned(canvas: np.ndarray, movie: Movie, frame: int, zoom: float) -> Ima
         (_clock(movie, frame), (size // 2, size // 2), "la"),
     ):
         pen.text(place, text, "white", font, anchor, stroke_width=2, stroke_fill="black")
-    return image
+    return np.asarray(image)
 
 
 def write(path: Path, lineage: Lineage, movie: Movie, included: np.ndarray) -> None:
@@ -53,26 +54,25 @@ def write(path: Path, lineage: Lineage, movie: Movie, included: np.ndarray) -> N
     zoom = float(np.clip(max(movie.shape[-2:]), *SIDES)) / max(movie.shape[-2:])
     height, width = (max(2, round(side * zoom)) for side in movie.shape[-2:])
     values = np.concatenate([sample(from_above(movie.image(t))) for t in spread(movie.count, 5)])
-    low, high = np.nanpercentile(values, [0.5, 99.8])
+    low, high = np.nanpercentile(values, [0.5, 99.8]).tolist()
     trails = Trails(lineage, movie.window.origin, included, zoom)
+    even, gain = (height + height % 2, width + width % 2), 255 / (high - low or 1)
+
+    def picture(i: int) -> av.VideoFrame:
+        grey = np.nan_to_num(
+            (from_above(movie.image(i)).astype(np.float32) - low) * gain, copy=False
+        )
+        method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+        grey = cv2.resize(grey, (width, height), interpolation=method).clip(0, 255).astype(np.uint8)
+        grey = np.pad(grey, [(0, height % 2), (0, width % 2)])
+        canvas, frame = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), int(lineage.frames[i])
+        trails.draw(canvas, frame)
+        pixels: Any = cv2.cvtColor(_captioned(canvas, movie, frame, zoom), cv2.COLOR_RGB2YUV_I420)
+        return av.VideoFrame.from_ndarray(pixels, "yuv420p")
+
     with av.open(path, "w", "mp4") as file:
         stream = file.add_stream("h264", RATE, {"crf": "20", "preset": "veryfast", "threads": "1"})
-        stream.width, stream.height, stream.pix_fmt = (
-            width + width % 2,
-            height + height % 2,
-            "yuv420p",
-        )
-        for i, frame in enumerate(lineage.frames.tolist()):
-            grey = np.nan_to_num(
-                (from_above(movie.image(i)).astype(np.float32) - low) / (high - low or 1)
-            )
-            grey = cv2.resize(
-                grey, (width, height), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
-            )
-            canvas = np.zeros((stream.height, stream.width, 3), np.uint8)
-            canvas[:height, :width] = 255 * grey.clip(0, 1)[..., None]
-            trails.draw(canvas, frame)
-            file.mux(
-                stream.encode(av.VideoFrame.from_image(_captioned(canvas, movie, frame, zoom)))
-            )
+        stream.height, stream.width, stream.pix_fmt = *even, "yuv420p"
+        for i in range(movie.count):
+            file.mux(stream.encode(picture(i)))
         file.mux(stream.encode())

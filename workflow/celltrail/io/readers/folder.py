@@ -13,7 +13,7 @@ from celltrail.core.errors import InputError, reading
 from celltrail.io import formats
 from celltrail.io.readers import files as one_file
 from celltrail.io.readers.listing import listed, regular
-from celltrail.io.readers.names import Place, Reading, by_pattern, natural, read_names
+from celltrail.io.readers.names import Place, Reading, by_pattern, channel_name, natural, read_names
 from celltrail.io.readers.raw import Index, RawArray
 from celltrail.io.readers.tiff_tags import taken_at
 
@@ -252,7 +252,7 @@ def _assembled(layout: Layout, position: str, placed: Placed) -> RawArray:
     source.notes += layout.notes()
     source.verify = partial(_verify, first, source.files)
     if "C" in axes:
-        source.channels = [channel.rpartition("\0")[2] for channel in channels]
+        source.channels = list(map(channel_name, channels))
     if not layout.whole:
         source.numbers = [_number(*pair) for pair in longest]
     if "T" in axes:
@@ -272,7 +272,7 @@ def _self_described(layout: Layout) -> Positions:
     for place, file in zip(layout.reading.places, layout.files, strict=True):
         if file.resolve() in seen:
             continue
-        name = "_".join(filter(None, (place.position, place.channel.rpartition("\0")[2])))
+        name = "_".join(filter(None, (place.position, channel_name(place.channel))))
         try:
             inside = one_file.sources(file)
         except InputError:

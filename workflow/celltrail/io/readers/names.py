@@ -40,6 +40,11 @@ class Place(NamedTuple):
     clock: float | None  # seconds
 
 
+def channel_name(channel: str) -> str:
+    """A `Place`'s channel, without the number that it is sorted by."""
+    return channel.rpartition("\0")[2]
+
+
 @dataclass
 class Reading:
     places: list[Place]  # for each name

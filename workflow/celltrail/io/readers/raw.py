@@ -33,6 +33,13 @@ NO_UNITS = ("", "pixel", "px", "frame", "inch", "inche")
 Index = tuple[int | slice, ...]
 
 
+def by_position(axes: str, planes: np.ndarray) -> list[np.ndarray]:
+    """The parts of an array with those leading axes, one for each place on P."""
+    return list(
+        map(np.asarray, np.moveaxis(planes, axes.index("P"), 0) if "P" in axes else [planes])
+    )
+
+
 @dataclass
 class RawArray:
     """One position of a file. Axes are T, Z, C, S (colour), Y and X, or Q where the file does not say."""
@@ -48,6 +55,7 @@ class RawArray:
     times: Callable[[], Sequence[float] | np.ndarray] = list  # seconds, as the frames were taken
     files: list[Path] = field(default_factory=list)  # that hold its pixels, in order
     in_set: bool = False  # whether its file is one of several that describe an acquisition
+    seeks: bool = True  # whether a frame can be read without those before it
     channels: list[str] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)  # in the frames' file names
     notes: list[str] = field(default_factory=list)

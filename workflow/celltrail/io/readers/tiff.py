@@ -12,7 +12,7 @@ import numpy as np
 import tifffile
 
 from celltrail.core.errors import InputError
-from celltrail.io.readers.raw import Index, RawArray
+from celltrail.io.readers.raw import Index, RawArray, by_position
 from celltrail.io.readers.tiff_tags import describe
 
 # Or Python would print its warnings, of which we give those that matter in our own words.
@@ -126,9 +126,7 @@ def _positions(path: Path, number: int, series: Any) -> list[tuple[RawArray, np.
     if series.kind not in ("ome", "mmstack", "ndtiff") or len(series.pages) != prod(leading):
         return [(part, np.array(str(path))) for part in source.along("P")]
     files = np.array(["" if page is None else page.parent.filehandle.path for page in series.pages])
-    files = files.reshape(leading)
-    holders = np.moveaxis(files, axes.index("P"), 0) if "P" in axes else [files]
-    return list(zip(source.along("P"), map(np.asarray, holders), strict=True))
+    return list(zip(source.along("P"), by_position(axes, files.reshape(leading)), strict=True))
 
 
 def sources(path: Path) -> list[RawArray]:

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from celltrail.core.errors import InputError
-from celltrail.io.readers.raw import MICROMETRES, SECONDS, Index, RawArray
+from celltrail.io.readers.raw import MICROMETRES, SECONDS, Index, RawArray, by_position
 
 _LOCK = Lock()
 """These readers seek in one open file."""
@@ -59,8 +59,8 @@ def _nd2(path: Path) -> list[RawArray]:
     if "TimeLoop" in loops:
         like.frame_interval = loops["TimeLoop"].periodMs / 1000 or None
     found, points = [], loops["XYPosLoop"].points if "XYPosLoop" in loops else []
-    for i, own in enumerate(np.moveaxis(planes, axes.index("P"), 0) if "P" in axes else [planes]):
-        source = like.stacked(axes.replace("P", ""), np.asarray(own), read)
+    for i, own in enumerate(by_position(axes, planes)):
+        source = like.stacked(axes.replace("P", ""), own, read)
         source.name = (points[i].name or "") if i < len(points) else ""
         if "T" in axes and not is_legacy:
             source.times = partial(times, _first_planes(axes.replace("P", ""), own))
@@ -142,8 +142,8 @@ def _lif_image(image: Any, path: Path) -> list[RawArray]:
     if stored[0] < stored[1]:
         raise InputError(f"{path} is truncated or damaged. Copy it again.")
     found = []
-    for i, own in enumerate(np.moveaxis(planes, axes.index("P"), 0) if "P" in axes else [planes]):
-        source = like.stacked(axes.replace("P", ""), np.asarray(own), read)
+    for i, own in enumerate(by_position(axes, planes)):
+        source = like.stacked(axes.replace("P", ""), own, read)
         source.name = image.name + f"_m{i}" * ("P" in axes)
         if "T" in axes and stamps is not None and len(stamps) == planes.size:
             taken = stamps[_first_planes(axes.replace("P", ""), own)] - stamps[0]

@@ -61,4 +61,4 @@ def source(path: Path) -> RawArray:
     layout = ("gray16le" if deep else "gray") if grey else "rgb24"
     like = first[0].to_ndarray(format=layout)
     shape = (sum(not discarded for discarded, _ in packets), *like.shape)
-    return RawArray("TYXS"[: len(shape)], shape, like.dtype, _Frames(path, layout))
+    return RawArray("TYXS"[: len(shape)], shape, like.dtype, _Frames(path, layout), seeks=False)
