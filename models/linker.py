@@ -175,9 +175,9 @@ def collected(
                 sample.geometry,
                 window,
                 LineageParams(),
+                taught.scorer,
                 border,
                 sample.given,
-                taught.scorer,
             ),
             window,
         )

@@ -9,7 +9,9 @@ from pathlib import Path
 import tifffile
 import yaml
 
+from celltrail.io.readers.movie import Movie
 from celltrail.project.lock import locked
+from celltrail.project.project import Project
 from celltrail.training.simulate import simulate
 from celltrail.training.simulate.stacks import Optics, simulate_stacks
 from celltrail.training.simulate.tissue import Tissue
@@ -54,6 +56,16 @@ def write_movie(path, **options):
 def write_config(folder, **config):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
+
+
+def opened(work, *movies):
+    """Each movie that a config with these entries has, by its folder's name."""
+    project = Project({"movies": list(movies), "work": str(work)})
+    assert not project.faults()
+    return {
+        name: Movie.open(entry.source["path"], **entry.source["options"])
+        for name, entry in project.movies.items()
+    }
 
 
 def run(command, folder, ok=True):

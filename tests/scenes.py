@@ -10,6 +10,7 @@ from celltrail.core.lineage import child_counts
 from celltrail.core.links import no_links
 from celltrail.core.masks import Masks
 from celltrail.core.params import StageParams
+from celltrail.network.scorer import Scorer, shipped_weights
 from celltrail.pipeline.run import Run
 from celltrail.stages.lineage import corrected, draft, finished
 from celltrail.stages.propagate import propagate
@@ -42,7 +43,9 @@ def link(
         found.append(FrameCells(t, cells, no_links(), np.zeros(len(ids), bool)))
     candidates = propagate(found, geometry, np.zeros((len(movie), len(spacing))), params.propagate)
     window = Window(geometry.shape, [0] * len(spacing))
-    result = draft(candidates, geometry, window, params.lineage, **options)
+    result = draft(
+        candidates, geometry, window, params.lineage, Scorer(shipped_weights()), **options
+    )
     for line in corrections:
         result = corrected(result, line, window)
     return finished(result, window)

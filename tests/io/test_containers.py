@@ -9,27 +9,20 @@ import pytest
 import tifffile
 import zarr
 from ome_zarr.writer import write_image
+from running import opened
 from scenes import discs
 from vendor_files import write_lif, write_nd2
 
 import celltrail
 from celltrail.core.errors import InputError
 from celltrail.io.readers.movie import Movie
-from celltrail.project.project import Project
 
 PIXELS = np.random.default_rng(0).integers(0, 4096, (12, 20, 30), np.uint16)
 SECONDS = np.cumsum([0] + [600] * 6 + [3600] * 5)
 
 
 def movies(*paths):
-    project = Project(
-        {"movies": [{"path": str(p)} for p in paths], "work": str(paths[0].parent / "work")}
-    )
-    assert not project.faults()
-    return {
-        name: Movie.open(e.source["path"], **e.source["options"])
-        for name, e in project.movies.items()
-    }
+    return opened(paths[0].parent / "work", *({"path": str(path)} for path in paths))
 
 
 def pixels(movie):

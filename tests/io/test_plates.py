@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import tifffile
 from running import celltrail as command
-from running import simulation
+from running import opened, simulation
 
 import celltrail
 from celltrail.core.errors import InputError
@@ -60,12 +60,7 @@ def plane(value):
 
 def movies(path, **fields):
     work = (path if "*" not in path.name else path.parent).with_name("work")
-    project = Project({"movies": [{"path": str(path), **fields}], "work": str(work)})
-    assert not project.faults()
-    return {
-        name: Movie.open(e.source["path"], **e.source["options"])
-        for name, e in project.movies.items()
-    }
+    return opened(work, {"path": str(path), **fields})
 
 
 def values(movie):

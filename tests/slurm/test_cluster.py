@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -9,6 +10,7 @@ from running import (
     SNAKEMAKE,
     celltrail,
     contents,
+    held_up,
     simulation,
     snakemake,
     write_config,
@@ -36,20 +38,19 @@ def test_three_movies_through_slurm_equal_a_local_run(tmp_path):
     snakemake(tmp_path / "local")
 
     command = [*SNAKEMAKE, "--profile", ROOT / "slurm", "--seconds-between-status-checks", "2"]
-    with (tmp_path / "log").open("w") as log:
+    with (tmp_path / "log").open("w") as log, held_up(tmp_path / "cluster/work", "a", "embed-0-0"):
         run = subprocess.Popen(command, cwd=tmp_path / "cluster", stdout=log, stderr=log)
         cancelled = None
         while run.poll() is None and not cancelled:
             queue = subprocess.check_output(
                 ["squeue", "-h", "-t", "running", "-o", "%i %k"], text=True
             )
-            cancelled = next(
-                (line.split()[0] for line in queue.splitlines() if "rule_embed" in line), None
-            )
+            held = re.search(r"^(\d+) rule_embed_wildcards_a_0_0$", queue, re.MULTILINE)
+            cancelled = held and held[1]
             time.sleep(0.2)
         assert cancelled, (tmp_path / "log").read_text()
         subprocess.run(["scancel", cancelled], check=True)
-        assert run.wait(600) == 0, (tmp_path / "log").read_text()
+    assert run.wait(600) == 0, (tmp_path / "log").read_text()
 
     jobs = Path(os.environ["CELLTRAIL_TEST_SLURM"]).read_text().splitlines()
     assert [job.split()[0] for job in jobs if "JobState=CANCELLED" in job] == [f"JobId={cancelled}"]

@@ -76,7 +76,8 @@ def _hull(points: np.ndarray, spacing: Sequence[float]) -> tuple[float, float]:
     """Its volume; and its surface, over the faces that voxels would give it."""
     from scipy.spatial import ConvexHull
 
-    hull = ConvexHull(points * spacing)
+    # Joggled by a billionth, which is twice as quick as merging the many faces that share a plane.
+    hull = ConvexHull(points * spacing, qhull_options="QJ")
     a, b, c = hull.points[hull.simplices].swapaxes(0, 1)
     return hull.volume / np.prod(spacing), hull.area / (np.abs(np.cross(b - a, c - a)).sum() / 2)
 

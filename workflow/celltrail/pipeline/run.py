@@ -336,9 +336,9 @@ class Run:
                 frames.geometry,
                 frames.window,
                 params,
+                scorer,
                 self.border,
                 given,
-                scorer,
             )
         for n in range(max(drafts), len(self.corrections)):
             drafts[n + 1] = corrected(drafts[n], self.corrections[n], frames.window)

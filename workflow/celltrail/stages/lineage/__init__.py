@@ -11,7 +11,7 @@ from celltrail.core.geometry import Geometry, Window, usual_diameter
 from celltrail.core.lineage import Lineage
 from celltrail.core.params import LineageParams
 from celltrail.core.table import Table
-from celltrail.network.scorer import Scorer, shipped_weights
+from celltrail.network.scorer import Scorer
 from celltrail.stages.lineage import rounds, tracks
 from celltrail.stages.lineage.confidence import calibrated
 from celltrail.stages.lineage.corrected import Draft
@@ -42,14 +42,14 @@ def draft(
     geometry: Geometry,
     window: Window,
     params: LineageParams,
+    scorer: Scorer,
     border: int = 0,
     given: bool = False,
-    scorer: Scorer | None = None,
 ) -> Draft:
     """`border` is the margin, in pixels, round the whole movie's field of interest. Cells that were
     `given` as masks are neither redrawn nor dropped."""
     scene = _scene(candidates, geometry)
-    linker = Linker(scene, params, scorer or Scorer(shipped_weights()), given)
+    linker = Linker(scene, params, scorer, given)
     cells = rounds.settle(undecided(candidates.cells, scene), candidates.links, linker)
     cells = fill_gaps(cells, scene) if params.method == "joint" else cells
     return Draft.of(cells, linker, window.field(border))

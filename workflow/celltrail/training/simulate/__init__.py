@@ -27,6 +27,12 @@ class Simulation:
         return frames
 
 
+def births_among(cells: np.ndarray, frame: int) -> dict[int, tuple[int, int]]:
+    """Entries for `Simulation.births`, of the cells that were born just now."""
+    born = cells[(cells["age"] == 0) & (cells["parent"] > 0)]
+    return {track: (mother, frame) for track, mother in born[["track", "parent"]].tolist()}
+
+
 def simulate(
     seed: int,
     frames: int,
@@ -42,8 +48,7 @@ def simulate(
     )
     # One frame more than is drawn, so that the last frame's mothers are known.
     for t, cells in enumerate(islice(live(rng, culture, shape), frames + 1)):
-        for cell in cells[(cells["age"] == 0) & (cells["parent"] > 0)]:
-            movie.births[int(cell["track"])] = (int(cell["parent"]), t)
+        movie.births |= births_among(cells, t)
         if t < frames:
             movie.images[t], movie.tracks[t] = microscope.look(cells)
     return movie

@@ -10,7 +10,7 @@ import numpy as np
 from celltrail.core.geometry import ball_area
 from celltrail.core.indexing import near_pairs
 from celltrail.core.masks import Masks
-from celltrail.training.simulate import Simulation
+from celltrail.training.simulate import Simulation, births_among
 from celltrail.training.simulate.filters import log_uniform
 from celltrail.training.simulate.geometry import draw
 from celltrail.training.simulate.optics import Microscope, Modality
@@ -165,8 +165,7 @@ def random_movie(
 
     def shown() -> Iterator[np.ndarray]:
         for step, cells in enumerate(live(rng, culture, (side + 2 * rim,) * 2)):
-            for cell in cells[(cells["age"] == 0) & (cells["parent"] > 0)]:
-                births[int(cell["track"])] = int(cell["parent"]), -(-step // every)
+            births.update(births_among(cells, -(-step // every)))
             if step % every == 0:
                 cells["centre"] -= rim
                 yield cells

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numba import njit
 
-from celltrail.training.simulate import Simulation
+from celltrail.training.simulate import Simulation, births_among
 from celltrail.training.simulate.filters import blur, log_uniform
 from celltrail.training.simulate.tissue import Tissue, grow
 
@@ -215,7 +215,6 @@ def simulate_stacks(
         {},
     )
     for t, cells in enumerate(islice(grow(rng, tissue, box_of(shape, optics)), first, frames)):
-        for cell in cells[(cells["age"] == 0) & (cells["parent"] > 0)]:
-            movie.births[int(cell["track"])] = (int(cell["parent"]), t)
+        movie.births |= births_among(cells, t)
         movie.images[t], movie.tracks[t] = look(cells, shape, optics, tissue.diameter, cube)
     return movie
