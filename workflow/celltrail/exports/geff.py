@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from geff.core_io import write_arrays
 from geff_spec import Axis, DisplayHint, GeffMetadata, RelatedObject
+from zarr.storage import MemoryStore
 
 from celltrail.core.lineage import Lineage
 from celltrail.exports.ome_zarr import LABELS, label_axes, track_labels, write_array
@@ -67,8 +68,10 @@ def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None
             display_depth="z" if movie.depth.is_volume else None,
         ),
     )
+    # In memory first: on a disk, zarr's many small steps take longer than a short movie's tracking.
+    files: dict[str, Any] = {}
     write_arrays(
-        path,
+        MemoryStore(files),
         nodes,
         _properties(
             t=cells["frame"],
@@ -83,6 +86,9 @@ def write(path: Path, lineage: Lineage, movie: Movie, image: str | None) -> None
         metadata,
         structure_validation=False,
     )
+    for name, content in files.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_bytes(content.to_bytes())
     arrays = {
         "labels": track_labels(lineage),
         "image": lambda t: movie.planes(t)[movie.channel or 0],
