@@ -42,16 +42,6 @@ def small_cells(folder: Path) -> Path:
     return folder
 
 
-def few_cells(folder: Path) -> Path:
-    """About 15 in a wide field."""
-    if not folder.exists():
-        pixels = simulate(21, 60, (1500, 1500), Culture(cover=0.002, cycle=50)).recorded()
-        folder.mkdir(parents=True)
-        for t, frame in enumerate(pixels):
-            tifffile.imwrite(folder / f"t{t:03}.tif", frame)
-    return folder
-
-
 def wells(frames: Path, folder: Path, count: int) -> Path:
     """Of 10 x 256 x 256, cut from a movie."""
     movie = tifffile.imread(sorted(frames.glob("*.tif")))
@@ -70,7 +60,6 @@ def size(folder: Path) -> float:
 def beside_the_peer(data: Path, out: Path, python: Path) -> None:
     frames, masks = data / HELA / "02", data / HELA / "02_ST" / "SEG"
     small, plate = small_cells(out / "small"), wells(frames, out / "wells", 24)
-    few = few_cells(out / "few")
     subprocess.run(["cc", "-shared", "-fPIC", "-o", out / "avx2.so", HERE / "avx2.c"], check=True)
     hela, watershed = {"path": frames, "diameter": 26}, ("watershed", frames, 22)
     each_well = {"path": plate / "*.tif", "diameter": 26}
@@ -81,7 +70,6 @@ def beside_the_peer(data: Path, out: Path, python: Path) -> None:
             hela, CTC, watershed, {"LD_PRELOAD": f"{out}/avx2.so"}
         ),
         "Small cells to ctc": Work({"path": small, "diameter": 13}, CTC, ("watershed", small, 13)),
-        "Few cells to ctc": Work({"path": few, "diameter": 26}, CTC, ("watershed", few, 22)),
         "24 wells to ctc": Work(each_well, CTC, ("wells", plate, 22)),
         "24 wells, default outputs": Work(each_well, {}, ("wells", plate, 22)),
         "HeLa 02's masks to ctc": Work({"masks": masks}, CTC, ("link", masks, 0)),
