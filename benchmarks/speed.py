@@ -2,9 +2,11 @@
 
     python benchmarks/speed.py DATA OUT PEER_PYTHON
 
-PEER_PYTHON is the python of the environment that peers.py describes. The row for AVX2 needs a C compiler.
+PEER_PYTHON is the python of the environment that peers.py describes. The row for AVX2 needs a C compiler, and
+is left out where avx2.c cannot work.
 """
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -77,6 +79,8 @@ def beside_the_peer(data: Path, out: Path, python: Path) -> None:
     }
     rows, folder = [], out / "run"
     for name, work in works.items():
+        if subprocess.run(["true"], env=os.environ | work.environment).returncode:
+            continue  # it has said why
         kind, source, diameter = work.peer
         commands = [[python, HERE / "peers.py", kind, source, "ctc", diameter], SNAKEMAKE, COMMAND]
         rounds = [

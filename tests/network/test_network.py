@@ -188,6 +188,12 @@ def test_a_gpu_with_graphs_agrees_with_the_cpu():
     assert (found[0] != found[1]).sum() <= 5
 
 
+def test_a_gpu_that_is_not_there_is_a_plain_error(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(InputError, match="finds no GPU"):
+        predict.Predictor(Model.load("general"), EmbedParams(device="cuda"))
+
+
 def test_a_model_file_carries_everything(tmp_path):
     model = replace(Model.load("general"), diameter=40.0)
     model.save(tmp_path / "m.safetensors")

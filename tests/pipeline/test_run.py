@@ -1,11 +1,13 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
+import torch
 from running import STAGES, simulation
 from scenes import painted
 
 from celltrail.core.corrections import Correction
+from celltrail.core.params import EmbedParams, StageParams, TileParams
 from celltrail.io.readers.movie import Movie
 from celltrail.io.readers.raw import RawArray
 from celltrail.pipeline.run import Cancelled, Run
@@ -81,3 +83,21 @@ def test_enlarged_frames_take_no_room_and_come_back_the_same(tmp_path, diameter,
     part = np.s_[10:50, 20:90]
     again = Run(MOVIE, work=tmp_path, stored=["preprocess"]).frames().read([2, 7], part)
     assert np.array_equal([frame.image for frame in again], run.frames().images[[2, 7]][:, *part])
+
+
+def test_the_second_look_needs_no_gpu_when_embed_is_given_one():
+    on_cpu, on_gpu = (
+        Run(MOVIE, StageParams(embed=EmbedParams(device=device)), diameter=24).second_look()
+        for device in ("cpu", "cuda")
+    )
+    assert len(on_cpu.cells) > 10
+    np.testing.assert_equal(asdict(on_gpu), asdict(on_cpu))
+
+
+@pytest.mark.parametrize("device", ["cpu"] + ["cuda"] * torch.cuda.is_available())
+def test_time_blocks_side_by_side_give_what_they_give_in_turn(device):
+    movie = Movie(RawArray.of(simulation().recorded()[np.resize(np.r_[0:8, 6:0:-1], 64)]), "long")
+    params = StageParams(tile=TileParams(block=0.1), embed=EmbedParams(device=device))
+    in_turn, together = (Run(movie, params, diameter=24, threads=n).lineage() for n in (1, 4))
+    assert len(in_turn.cells) > 200
+    np.testing.assert_equal(asdict(together), asdict(in_turn))

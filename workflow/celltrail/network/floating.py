@@ -1,7 +1,8 @@
 """The network in torch: for a GPU, and for architectures that int8 does not suit."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from threading import Lock
 
 import numpy as np
 import torch
@@ -56,6 +57,7 @@ class Floating:
         self.on_gpu, self.net = self.device.type == "cuda", folded(model)
         self.net.to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.graphs: dict[torch.Size, Step] = {}
+        self.turn = Lock() if self.on_gpu else nullcontext()  # a graph has one input and output
 
     @torch.inference_mode()
     @_one_thread()
@@ -63,11 +65,12 @@ class Floating:
         self, images: np.ndarray, states: list[State], jolt: np.ndarray
     ) -> tuple[Maps, list[State]]:
         try:
-            state = {key: torch.cat([each[key] for each in states]) for key in states[0]}
-            if jolt.any():
-                state = {key: _shifted(h, jolt, images.shape[-2]) for key, h in state.items()}
-            output, state = self.step(torch.from_numpy(images).to(self.device), state)
-            maps = _maps(output, self.net.sizes.grid)
+            with self.turn:
+                state = {key: torch.cat([each[key] for each in states]) for key in states[0]}
+                if jolt.any():
+                    state = {key: _shifted(h, jolt, images.shape[-2]) for key, h in state.items()}
+                output, state = self.step(torch.from_numpy(images).to(self.device), state)
+                maps = _maps(output, self.net.sizes.grid)
         except torch.OutOfMemoryError as error:
             raise MemoryError(str(error)) from error
         return maps, [{key: h[i : i + 1] for key, h in state.items()} for i in range(len(images))]

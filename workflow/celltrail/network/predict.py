@@ -48,7 +48,7 @@ def _engine(model: Model, device: str) -> Engine:
 
 
 class Predictor:
-    """Each call uses one thread, so results do not depend on the cores; on a CPU, calls may run side by side."""
+    """Each call uses one thread, so results do not depend on the cores. Calls may run side by side."""
 
     def __init__(self, model: Model, params: EmbedParams) -> None:
         self.sizes, self.glow = model.network, model.glow
@@ -68,14 +68,15 @@ class Predictor:
         done: list[Field] = []
         after: list[Memory] = []
         while len(done) < len(images):
-            part = slice(len(done), len(done) + self.batch)
+            batch = self.batch
+            part = slice(len(done), len(done) + batch)
             padded = self._padded(images[part])
             try:
                 maps, reached = self.engine(padded, states[part], jolt)
             except MemoryError:
-                if self.batch == 1:
+                if batch == 1:
                     raise
-                self.batch //= 2
+                self.batch = batch // 2
                 continue
             done += fields(maps, padded, frame, boxes[part], self.glow)
             after += reached

@@ -17,7 +17,7 @@ from celltrail.core.cells import Candidates, Cells, FrameCells, SecondLook
 from celltrail.core.corrections import Correction
 from celltrail.core.frames import Field, Frame, Frames
 from celltrail.core.lineage import Lineage
-from celltrail.core.params import STAGES, EmbedParams, PreprocessParams, StageParams
+from celltrail.core.params import STAGES, PreprocessParams, StageParams
 from celltrail.core.streams import map_ahead
 from celltrail.network.model import Model, default_model
 from celltrail.network.scorer import Scorer, shipped_weights
@@ -213,6 +213,11 @@ class Run:
         vars(run)["_network"] = self._network
         return run.candidates().cells
 
+    def _judge(self, params: StageParams, model: Model) -> Callable[[Frames], Cells]:
+        """Outlines a few small parts, on the CPU: on a cluster only `embed` is given a GPU."""
+        params = replace(params, embed=replace(params.embed, device="cpu"))
+        return Run(params=params, model=model, _cancelled=self._cancelled)._outline
+
     def _ruler(self, count: int) -> "Ruler":
         """With default settings, so that only `preprocess` decides the diameter."""
         from celltrail.pipeline.diameter import Ruler, scenes
@@ -224,16 +229,11 @@ class Run:
             if self._model.network.heads
             else Model.load(default_model(len(self.movie.shape)))
         )
-        judge = Run(
-            params=StageParams(embed=EmbedParams(device="cpu")),
-            model=model,
-            _cancelled=self._cancelled,
-        )
         frames = scenes(map(self.movie.image, spread(self.movie.count, count)))
         return Ruler(
             frames,
             replace(model.complete(PreprocessParams()), resize=None),
-            judge._outline,
+            self._judge(StageParams(), model),
             self.movie.spacing,
             self.threads,
         )
@@ -244,7 +244,8 @@ class Run:
         frames = self.frames()
         given = frames.diameter_from == "given" and not frames.masks_given
         finer = self._ruler(1).finer(frames.geometry.diameter) if given else 0.0
-        return [second_look(frames, None if frames.masks_given else self._outline, finer)]
+        outline = None if frames.masks_given else self._judge(self.params, self._model)
+        return [second_look(frames, outline, finer)]
 
     def _preprocess(self) -> tuple[Iterator[Frame], int, dict[str, Any]]:
         """The frames as they come, their number, and the other fields of `Frames`."""
@@ -314,12 +315,7 @@ class Run:
             return found
 
         blocks = [self._output("merge", i) for i in range(len(self._plan.blocks))]
-        # Blocks share one network, which on a GPU takes one call at a time.
-        on_cpu = "embed" in self.stored or self._masks_alone
-        side_by_side = on_cpu or not self._network.engine.on_gpu
-        found = chain.from_iterable(
-            map_ahead(reported, blocks, self.threads if side_by_side else 1)
-        )
+        found = chain.from_iterable(map_ahead(reported, blocks, self.threads))
         return [propagate(found, frames.geometry, frames.jolts, self.params.propagate)]
 
     def _lineage(self) -> list[Lineage]:
