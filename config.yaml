@@ -89,7 +89,7 @@ embed:
   # recurrent: true
   ## Frames that a time block replays before its first.
   # warm_up: 2
-  ## auto takes a GPU if there is one.
+  ## auto takes a GPU if there is one, except for a small movie.
   # device: auto
   ## Tiles sent to a GPU at once; halved if memory runs out.
   # batch: 16

@@ -188,6 +188,16 @@ def test_a_gpu_with_graphs_agrees_with_the_cpu():
     assert (found[0] != found[1]).sum() <= 5
 
 
+@pytest.mark.parametrize("frames, asks", [(8, False), (1000, True)])
+def test_only_a_movie_that_repays_the_start_asks_for_a_gpu(monkeypatch, frames, asks):
+    asked = []
+    monkeypatch.setattr(predict, "GPU_DRIVERS", ["/"])
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: asked.append(True))
+    pixels = np.resize(simulation().recorded(), (frames, 96, 160))
+    assert not Run(Movie(RawArray.of(pixels), "movie"), diameter=24)._network.engine.on_gpu
+    assert bool(asked) == asks
+
+
 def test_a_gpu_that_is_not_there_is_a_plain_error(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(InputError, match="finds no GPU"):

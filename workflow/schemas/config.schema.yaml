@@ -35,7 +35,7 @@ properties:
     properties:
       recurrent: {default: true, description: Carry the state from frame to frame. Off only for comparisons., type: boolean}
       warm_up: {default: 2, description: Frames that a time block replays before its first., type: integer}
-      device: {default: auto, description: auto takes a GPU if there is one., type: string}
+      device: {default: auto, description: 'auto takes a GPU if there is one, except for a small movie.', type: string}
       batch: {default: 16, description: Tiles sent to a GPU at once; halved if memory runs out., type: integer}
   cluster:
     type: object

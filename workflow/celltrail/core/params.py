@@ -58,7 +58,7 @@ class EmbedParams:
     warm_up: Annotated[int, Ge(0), Le(64)] = 2
     """Frames that a time block replays before its first."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """auto takes a GPU if there is one."""
+    """auto takes a GPU if there is one, except for a small movie."""
     batch: Annotated[int, Ge(1)] = 16
     """Tiles sent to a GPU at once; halved if memory runs out."""
 

@@ -18,6 +18,8 @@ AT_ONCE = {False: 1 << 17, True: 1 << 22}
 """Pixels of a stack's slices that go through the network together: on a CPU, and on a GPU."""
 GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")
 """NVIDIA's, WSL's and AMD's. Without one, torch is not imported to ask for a GPU."""
+WORTH_A_GPU = 10e6
+"""Pixels in a job. A CPU is done with fewer before torch has even been imported."""
 
 
 class Engine(Protocol):
@@ -29,14 +31,11 @@ class Engine(Protocol):
         """A step on padded int8 tiles (tile, [slice,] y, x), whose scene has jumped by `jolt`."""
 
 
-def may_use_gpu(device: str) -> bool:
-    return device == "cuda" or (device == "auto" and any(map(os.path.exists, GPU_DRIVERS)))
-
-
-def _engine(model: Model, device: str) -> Engine:
+def _engine(model: Model, device: str, pixels: float) -> Engine:
     from celltrail.network import integer
 
-    if may_use_gpu(device) or not integer.suits(model):
+    may_pay = pixels >= WORTH_A_GPU and any(map(os.path.exists, GPU_DRIVERS))
+    if device == "cuda" or (device == "auto" and may_pay) or not integer.suits(model):
         from celltrail.network.floating import Floating
 
         engine = Floating(model, device)
@@ -50,9 +49,10 @@ def _engine(model: Model, device: str) -> Engine:
 class Predictor:
     """Each call uses one thread, so results do not depend on the cores. Calls may run side by side."""
 
-    def __init__(self, model: Model, params: EmbedParams) -> None:
+    def __init__(self, model: Model, params: EmbedParams, pixels: float = 0) -> None:
+        """`pixels` are what one job has to do."""
         self.sizes, self.glow = model.network, model.glow
-        self.engine = _engine(model, params.device)
+        self.engine = _engine(model, params.device, pixels)
         # On a CPU, a tile at a time stays in the cache.
         self.batch = params.batch if self.engine.on_gpu else 1
 

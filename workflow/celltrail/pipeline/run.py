@@ -196,7 +196,8 @@ class Run:
     def _network(self) -> "Predictor":
         from celltrail.network.predict import Predictor
 
-        return Predictor(self._model, self.params.embed)
+        pixels = self._plan.most_pixels if self.params.embed.device == "auto" else 0
+        return Predictor(self._model, self.params.embed, pixels)
 
     @property
     def _masks_alone(self) -> bool:
