@@ -54,6 +54,11 @@ def _unwind(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _has_gpu() -> bool:
+    """Such a worker is large from the start, and would take seconds to replace."""
+    return "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()
+
+
 def _serve(pipe: Connection) -> None:
     set_up()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it, and ends its workers
@@ -63,7 +68,7 @@ def _serve(pipe: Connection) -> None:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
         with remembering():
             while True:
-                pipe.send((perform(*pipe.recv()), peak_megabytes()))
+                pipe.send((perform(*pipe.recv()), peak_megabytes() < MOST_MEGABYTES or _has_gpu()))
     finally:
         os._exit(0)  # unloading the libraries would take longer than most jobs
 
@@ -133,8 +138,8 @@ def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
     def finish(pipe: Any) -> None:
         worker, job, _ = busy.pop(pipe)
         try:
-            succeeded, peak = pipe.recv()
-            worker.stays &= peak < MOST_MEGABYTES
+            succeeded, is_worth_keeping = pipe.recv()
+            worker.stays &= is_worth_keeping
         except (EOFError, OSError):
             succeeded = worker.stays = False
             say(
