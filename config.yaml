@@ -80,7 +80,7 @@ tile:
   # overlap: 3.0
   ## Largest side of one job's part of a frame, in pixels.
   # region: 2048
-  ## Megapixels in one job. Raise to 2000 for a GPU.
+  ## Megapixels in one job. Raise for a GPU under Snakemake, where each job starts it anew.
   # block: 40.0
 
 # Run the network.
@@ -89,7 +89,7 @@ embed:
   # recurrent: true
   ## Frames that a time block replays before its first.
   # warm_up: 2
-  ## auto takes a GPU if there is one, except for a small movie.
+  ## auto takes a GPU if there is one, for a movie of 100 megapixels or more.
   # device: auto
   ## Tiles sent to a GPU at once; halved if memory runs out.
   # batch: 16

@@ -1,19 +1,17 @@
-"""The network's speed on a GPU, and its agreement with the CPU.
+"""The whole workflow with and without a GPU, and how well their results agree.
 
-    python benchmarks/gpu.py [SEQUENCE...]
-
-A SEQUENCE is a folder of the challenge, such as DATA/DIC-C2DH-HeLa/02. A simulated movie is always run.
+python benchmarks/gpu.py OUT
 """
 
+import os
 import sys
-import time
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
-import torch
-from common import BORDERS, print_table
+import tifffile
+from common import CELLTRAIL, print_table
+from timing import SNAKEMAKE, fresh, timed
 
 from celltrail.core.masks import Masks
 from celltrail.core.params import EmbedParams, StageParams
@@ -21,71 +19,58 @@ from celltrail.evaluate.scores import score
 from celltrail.evaluate.truth import Truth
 from celltrail.io.readers.movie import Movie
 from celltrail.io.readers.raw import RawArray
-from celltrail.network.floating import Floating
-from celltrail.network.hourglass import State
-from celltrail.network.model import DEFAULT, Model
-from celltrail.network.predict import Predictor
 from celltrail.pipeline.run import Run
 from celltrail.training.simulate import simulate
 from celltrail.training.simulate.export import visible_tracks
 
-HELA_SHAPE = (700, 1100)
-MODEL, PARAMS = Model.load(DEFAULT), StageParams()
+DEVICES: tuple[Literal["cpu", "cuda"], ...] = ("cpu", "cuda")
+DIAMETER, SHAPE = 26, (700, 1100)
+ALL = sorted(os.sched_getaffinity(0))
+ROWS = [
+    ("command", 100, 2),
+    ("command", 600, 2),
+    ("command", 600, len(ALL)),
+    ("command", 2000, len(ALL)),
+    ("snakemake", 600, 2),
+    ("API", 600, 2),
+]
 
 
-def agreement(movie: Movie, truth: Truth, border: int) -> list[str]:
-    scores = []
-    for device in ("cpu", "cuda"):
-        params = replace(PARAMS, embed=EmbedParams(device=device))
-        result = Run(movie, params, border=border, threads=4).lineage()
-        scores.append(f"{score(result, truth)['OP']:.4f}")
-    return scores
-
-
-def rate(call: Callable[[], None], frames: int) -> int:
-    """Frames a second: the median of 30 calls, after 5 that warm up."""
-    seconds = []
-    for _ in range(35):
-        began = time.perf_counter()
-        call()
-        torch.cuda.synchronize()
-        seconds.append(time.perf_counter() - began)
-    return round(frames / float(np.median(seconds[5:])))
-
-
-@torch.inference_mode()
-def rates(images: np.ndarray) -> list[int]:
-    network, boxes = (
-        Predictor(MODEL, EmbedParams(device="cuda")),
-        np.array([[0, 0, *HELA_SHAPE]] * len(images)),
-    )
-    margins = [(0, 0)] + [(0, -side % MODEL.network.multiple) for side in HELA_SHAPE]
-    batch, state = torch.from_numpy(np.pad(images, margins)).cuda(), State()
-    states, engine = [State() for _ in images], Floating(MODEL, "cuda")
-
-    def alone() -> None:
-        state.update(engine.step(batch, state)[1])
-
-    def with_copies() -> None:
-        states[:] = network(0, images, boxes, states, np.zeros(2))[1]
-
-    return [len(images), rate(alone, len(images)), rate(with_copies, len(images))]
+def seconds(way: str, path: Path, cores: int, device: str) -> float:
+    settings = {"diameter": DIAMETER, "embed": {"device": device}}
+    if way == "snakemake" and device == "cuda":
+        settings["tile"] = {"block": 250}
+    call = f"import celltrail; celltrail.track({str(path)!r}, threads={cores}, **{settings})"
+    commands: dict[str, list[object]] = {
+        "command": [*CELLTRAIL, "run", "--cores", cores],
+        "snakemake": [*SNAKEMAKE[:-1], cores],
+        "API": [sys.executable, "-c", call],
+    }
+    folder = fresh(path.parent / "run", movies=[{"path": path} | settings], outputs=["ctc"])
+    os.sched_setaffinity(0, ALL[:cores])
+    return timed(commands[way], folder)
 
 
 if __name__ == "__main__":
-    simulation = simulate(7, 16, HELA_SHAPE)
-    simulated = Movie(RawArray.of(simulation.recorded(), "TYX"), "simulated")
-    images = Run(simulated, diameter=26).frames().images
-    print(torch.cuda.get_device_name(), torch.__version__, "\n")
-    print_table(
-        ["Frames at once", "Network alone", "With copies to and from the host"],
-        [rates(images[:count]) for count in (1, 4, 16)],
-    )
-    labels, tracks = visible_tracks(simulation)
+    (out := Path(sys.argv[1]).absolute()).mkdir(parents=True, exist_ok=True)
+    simulation = simulate(7, 20, SHAPE)
+    pixels, (labels, tracks) = simulation.recorded(), visible_tracks(simulation)
     masks = {t: Masks.from_image(image) for t, image in enumerate(labels)}
-    rows = [["simulated", *agreement(simulated, Truth(masks, masks, tracks), 0)]]
-    for sequence in map(Path, sys.argv[1:]):
-        movie, name = Movie.open(sequence), sequence.parent.name
-        truth = Truth.load(f"{sequence}_GT", movie.window, movie.shape)
-        rows.append([f"{name} {sequence.name}", *agreement(movie, truth, BORDERS[name])])
-    print_table(["Movie", "OP on the CPU", "OP on the GPU"], rows)
+    movie, truth = Movie(RawArray.of(pixels, "TYX"), "simulated"), Truth(masks, masks, tracks)
+    runs = [Run(movie, StageParams(embed=EmbedParams(device=d)), None, DIAMETER) for d in DEVICES]
+    scores = [f"{score(run.lineage(), truth)['OP']:.4f}" for run in runs]
+    print_table(["OP on the CPU", "OP on the GPU"], [scores])
+
+    def written(count: int) -> Path:
+        """The movie, played forth and back."""
+        played = np.resize(np.concatenate([pixels, pixels[::-1]]), (count, *SHAPE))
+        tifffile.imwrite(path := out / "movie.tif", played, metadata={"axes": "TYX"})
+        return path
+
+    seconds("command", written(20), 2, "cpu")  # compiles the kernels
+    rows = []
+    for way, count, cores in ROWS:
+        path = written(count)
+        rows.append([way, count, cores, *(f"{seconds(way, path, cores, d):.1f}" for d in DEVICES)])
+        print(*rows[-1], file=sys.stderr, flush=True)
+    print_table(["Through", "Frames", "Cores", "CPU", "GPU"], rows)

@@ -7,7 +7,7 @@ import pytest
 import torch
 from running import ROOT, run, simulation
 
-from celltrail.core import heads
+from celltrail.core import gpu, heads
 from celltrail.core.cells import EVIDENCE
 from celltrail.core.errors import InputError
 from celltrail.core.frames import HEAD_STEPS
@@ -188,10 +188,11 @@ def test_a_gpu_with_graphs_agrees_with_the_cpu():
     assert (found[0] != found[1]).sum() <= 5
 
 
-@pytest.mark.parametrize("frames, asks", [(8, False), (1000, True)])
+@pytest.mark.parametrize("frames, asks", [(8, False), (20, True)])
 def test_only_a_movie_that_repays_the_start_asks_for_a_gpu(monkeypatch, frames, asks):
     asked = []
-    monkeypatch.setattr(predict, "GPU_DRIVERS", ["/"])
+    monkeypatch.setattr(gpu, "DRIVERS", ["/"])
+    monkeypatch.setattr(gpu, "WORTH_A_GPU", 10 * 96 * 160)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: asked.append(True))
     pixels = np.resize(simulation().recorded(), (frames, 96, 160))
     assert not Run(Movie(RawArray.of(pixels), "movie"), diameter=24)._network.engine.on_gpu

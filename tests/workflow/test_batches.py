@@ -128,3 +128,35 @@ def test_a_worker_that_is_killed_costs_only_its_own_movie(finished, tmp_path):
     assert len(list(tmp_path.glob("results/w*/cells.csv"))) == 4
     celltrail(tmp_path, "run")
     assert contents(tmp_path / "results") == contents(finished / "results")
+
+
+WITH_A_DRIVER = """
+import os, sys, time
+from pathlib import Path
+from celltrail import cli
+from celltrail.core import gpu
+from celltrail.project import workers
+
+works, perform = sys.argv[1] == "True", workers.perform
+
+def noted(task, threads):
+    if task["job"][0] == "embed":
+        is_first = not list(Path().glob("*.pid"))
+        Path(f"{os.getpid()}.pid").touch()
+        deadline = time.monotonic() + 60
+        while not (works or is_first) and len(list(Path().glob("*.pid"))) < 2:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+    return perform(task, threads)
+
+gpu.DRIVERS, gpu.WORTH_A_GPU = ["/"], 0
+workers.GPU_WORKERS, workers.perform, workers._has_gpu = 1, noted, lambda: works
+cli.main(["run", "--cores", "3"])
+"""
+
+
+@pytest.mark.parametrize("gpu_works", [True, False])
+def test_few_workers_share_a_gpu_but_a_mere_driver_holds_none_back(tmp_path, gpu_works):
+    run([sys.executable, "-c", WITH_A_DRIVER, gpu_works], lay_out(tmp_path))
+    assert (len(list(tmp_path.glob("*.pid"))) == 1) == gpu_works
+    assert len(list(tmp_path.glob("results/w*/cells.csv"))) == len(WELLS)

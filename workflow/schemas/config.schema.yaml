@@ -29,13 +29,13 @@ properties:
       size: {default: 1536, description: 'Largest tile side, in resampled pixels; less in a deep stack. Lower to save memory.', type: integer}
       overlap: {default: 3.0, description: 'Shared by two tiles, in diameters. Raise for long cells.', type: number}
       region: {default: 2048, description: 'Largest side of one job''s part of a frame, in pixels.', type: integer}
-      block: {default: 40.0, description: Megapixels in one job. Raise to 2000 for a GPU., type: number}
+      block: {default: 40.0, description: 'Megapixels in one job. Raise for a GPU under Snakemake, where each job starts it anew.', type: number}
   embed:
     type: object
     properties:
       recurrent: {default: true, description: Carry the state from frame to frame. Off only for comparisons., type: boolean}
       warm_up: {default: 2, description: Frames that a time block replays before its first., type: integer}
-      device: {default: auto, description: 'auto takes a GPU if there is one, except for a small movie.', type: string}
+      device: {default: auto, description: 'auto takes a GPU if there is one, for a movie of 100 megapixels or more.', type: string}
       batch: {default: 16, description: Tiles sent to a GPU at once; halved if memory runs out., type: integer}
   cluster:
     type: object

@@ -46,7 +46,7 @@ class TileParams:
     region: Annotated[int, Ge(64)] = 2048
     """Largest side of one job's part of a frame, in pixels."""
     block: Annotated[float, Gt(0)] = 40.0
-    """Megapixels in one job. Raise to 2000 for a GPU."""
+    """Megapixels in one job. Raise for a GPU under Snakemake, where each job starts it anew."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class EmbedParams:
     warm_up: Annotated[int, Ge(0), Le(64)] = 2
     """Frames that a time block replays before its first."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """auto takes a GPU if there is one, except for a small movie."""
+    """auto takes a GPU if there is one, for a movie of 100 megapixels or more."""
     batch: Annotated[int, Ge(1)] = 16
     """Tiles sent to a GPU at once; halved if memory runs out."""
 

@@ -69,14 +69,14 @@ class Floating:
                 state = {key: torch.cat([each[key] for each in states]) for key in states[0]}
                 if jolt.any():
                     state = {key: _shifted(h, jolt, images.shape[-2]) for key, h in state.items()}
-                output, state = self.step(torch.from_numpy(images).to(self.device), state)
+                output, state = self._replayed(torch.from_numpy(images).to(self.device), state)
                 maps = _maps(output, self.net.sizes.grid)
         except torch.OutOfMemoryError as error:
             raise MemoryError(str(error)) from error
         return maps, [{key: h[i : i + 1] for key, h in state.items()} for i in range(len(images))]
 
-    def step(self, batch: Tensor, state: State) -> tuple[Output, State]:
-        """The network alone, on tiles that are on its device."""
+    def _replayed(self, batch: Tensor, state: State) -> tuple[Output, State]:
+        """`_step`, on a GPU through a CUDA graph."""
         if not (self.on_gpu and state):
             return self._step(batch, state)
         if batch.shape not in self.graphs:

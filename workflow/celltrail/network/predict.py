@@ -1,6 +1,5 @@
 """From tiles to their fields, by whichever engine suits the machine and the model."""
 
-import os
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from celltrail.core import intensity
 from celltrail.core.frames import Field
 from celltrail.core.geometry import slices_around
+from celltrail.core.gpu import may_take_gpu
 from celltrail.core.params import EmbedParams
 from celltrail.network.fields import Maps, fields, piled
 from celltrail.network.model import Model
@@ -16,10 +16,6 @@ Memory = dict[Any, Any]
 """What an engine remembers of one tile's frames so far. Empty at the start."""
 AT_ONCE = {False: 1 << 17, True: 1 << 22}
 """Pixels of a stack's slices that go through the network together: on a CPU, and on a GPU."""
-GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")
-"""NVIDIA's, WSL's and AMD's. Without one, torch is not imported to ask for a GPU."""
-WORTH_A_GPU = 10e6
-"""Pixels in a job. A CPU is done with fewer before torch has even been imported."""
 
 
 class Engine(Protocol):
@@ -34,8 +30,7 @@ class Engine(Protocol):
 def _engine(model: Model, device: str, pixels: float) -> Engine:
     from celltrail.network import integer
 
-    may_pay = pixels >= WORTH_A_GPU and any(map(os.path.exists, GPU_DRIVERS))
-    if device == "cuda" or (device == "auto" and may_pay) or not integer.suits(model):
+    if may_take_gpu(device, pixels) or not integer.suits(model):
         from celltrail.network.floating import Floating
 
         engine = Floating(model, device)
@@ -50,7 +45,7 @@ class Predictor:
     """Each call uses one thread, so results do not depend on the cores. Calls may run side by side."""
 
     def __init__(self, model: Model, params: EmbedParams, pixels: float = 0) -> None:
-        """`pixels` are what one job has to do."""
+        """`pixels` are those of the whole movie."""
         self.sizes, self.glow = model.network, model.glow
         self.engine = _engine(model, params.device, pixels)
         # On a CPU, a tile at a time stays in the cache.

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
+from math import prod
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -196,7 +197,9 @@ class Run:
     def _network(self) -> "Predictor":
         from celltrail.network.predict import Predictor
 
-        pixels = self._plan.most_pixels if self.params.embed.device == "auto" else 0
+        pixels = 0
+        if self.params.embed.device == "auto":
+            pixels = len(self.frames().usable) * prod(self.frames().geometry.shape)
         return Predictor(self._model, self.params.embed, pixels)
 
     @property

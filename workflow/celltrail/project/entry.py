@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any
 
+from celltrail.core.gpu import may_take_gpu
 from celltrail.core.params import TileParams
 from celltrail.network.model import default_model
 from celltrail.stages import tile
@@ -57,6 +58,11 @@ class Entry:
     def outlining(self) -> dict[str, dict[str, Any]]:
         """The sections that decide which cells a preprocessed frame has."""
         return {name: self.sections[name] for name in ("tile", "embed", "cluster", "merge")}
+
+    @property
+    def may_take_gpu(self) -> bool:
+        pixels = self.header["count"] * prod(self.header["shape"])
+        return may_take_gpu(self.sections["embed"]["device"], pixels)
 
     @property
     def regions(self) -> int:

@@ -28,6 +28,8 @@ THREADS = {"preprocess": 4, "measure": 4, "ctc": 4}
 """The most that a job takes, of its movie's share of the cores. Short jobs may still run beside it."""
 MOST_MEGABYTES = 550
 """A worker that has grown larger is replaced, since libraries keep what they once took."""
+GPU_WORKERS = 3
+"""So many keep a GPU busy. Each more would load torch, and take a gigabyte of the GPU's memory."""
 # Elsewhere than on Linux, system libraries do not survive a fork.
 FORKS = sys.platform == "linux"
 CONTEXT: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
@@ -55,7 +57,6 @@ def _unwind(*_: object) -> None:
 
 
 def _has_gpu() -> bool:
-    """Such a worker is large from the start, and would take seconds to replace."""
     return "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()
 
 
@@ -68,7 +69,7 @@ def _serve(pipe: Connection) -> None:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
         with remembering():
             while True:
-                pipe.send((perform(*pipe.recv()), peak_megabytes() < MOST_MEGABYTES or _has_gpu()))
+                pipe.send((perform(*pipe.recv()), peak_megabytes(), _has_gpu()))
     finally:
         os._exit(0)  # unloading the libraries would take longer than most jobs
 
@@ -92,32 +93,40 @@ class _Worker:
 class _Queue:
     """Gives the jobs that wait for nothing, in the order in which they are due: movie after movie."""
 
-    def __init__(self, due: dict[Job, list[Job]]) -> None:
+    def __init__(self, due: dict[Job, list[Job]], for_gpu: set[Job]) -> None:
         self.waiting = {job: len(set(needs)) for job, needs in due.items()}
-        self.rank = {job: i for i, job in enumerate(due)}
-        self.ready = [(i, job) for job, i in self.rank.items() if not due[job]]
+        self.rank, self.for_gpu = {job: i for i, job in enumerate(due)}, for_gpu
+        self.ready: dict[bool, list[tuple[int, Job]]] = {False: [], True: []}  # for the GPU or not
         self.followers = defaultdict(list)
         for job, needs in due.items():
             for need in set(needs):
                 self.followers[need].append(job)
+            if not needs:
+                self._offer(job)
 
-    def next(self) -> Job:
-        return heapq.heappop(self.ready)[1]
+    def _offer(self, job: Job) -> None:
+        heapq.heappush(self.ready[job in self.for_gpu], (self.rank[job], job))
+
+    def next(self, gpu_is_free: bool) -> Job | None:
+        heaps = [heap for gpu, heap in self.ready.items() if heap and (gpu_is_free or not gpu)]
+        return heapq.heappop(min(heaps))[1] if heaps else None
 
     def done(self, job: Job) -> None:
         for follower in self.followers[job]:
             self.waiting[follower] -= 1
             if not self.waiting[follower]:
-                heapq.heappush(self.ready, (self.rank[follower], follower))
+                self._offer(follower)
 
 
 def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
     """Whether all succeeded."""
     share = max(1, cores // max(1, len({job.folder for job in due} - {""})))
     due = graph.with_copies(due) if share > 1 else due
-    queue, progress = _Queue(due), Progress()
+    movies, gpu_workers = graph.project.movies, GPU_WORKERS
+    for_gpu = {job for job in due if job.name == "embed" and movies[job.folder].may_take_gpu}
+    queue, progress = _Queue(due, for_gpu), Progress()
     progress.expect(names := Counter(job.name for job in due))
-    idle: list[_Worker] = []
+    idle: dict[bool, list[_Worker]] = {False: [], True: []}  # for the GPU or not
     busy: dict[Any, tuple[_Worker, Job, int]] = {}
     to_load = FORKS and "preprocess" in names
 
@@ -129,24 +138,31 @@ def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
         with suppress(OSError):
             os.unlink(task["log"])
         with _undisturbed():
-            worker = idle.pop() if idle else _Worker()
+            pool = idle[job in for_gpu]
+            worker = pool.pop() if pool else _Worker()
             busy[worker.pipe] = worker, job, held
         with suppress(OSError):  # if it has died, that is seen when its answer is read
             worker.pipe.send((task, threads))
         progress.begin(job.name, job.folder)
 
     def finish(pipe: Any) -> None:
+        nonlocal gpu_workers
         worker, job, _ = busy.pop(pipe)
         try:
-            succeeded, is_worth_keeping = pipe.recv()
-            worker.stays &= is_worth_keeping
+            succeeded, peak, has_gpu = pipe.recv()
+            if job in for_gpu and has_gpu:
+                worker.stays = True  # large from the start, and seconds to replace
+            else:
+                worker.stays &= peak < MOST_MEGABYTES
+                if job in for_gpu and succeeded:
+                    gpu_workers = cores  # there is a driver, but no GPU that torch can use
         except (EOFError, OSError):
             succeeded = worker.stays = False
             say(
                 f"{job.folder or 'all movies'}: {job.name} was ended from outside, perhaps for lack of memory."
             )
         if worker.stays:
-            idle.append(worker)
+            idle[job in for_gpu].append(worker)
         else:
             worker.stop()
         progress.end(job.name)
@@ -155,10 +171,16 @@ def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
         else:
             progress.failed[os.path.abspath(graph.log(job))] = job.name
 
+    def fill() -> None:
+        while sum(held for *_, held in busy.values()) < cores:
+            on_gpu = sum(job in for_gpu for _, job, _ in busy.values())
+            if not (job := queue.next(on_gpu < gpu_workers)):
+                return
+            start(job)
+
     try:
-        while queue.ready or busy:
-            while queue.ready and sum(held for *_, held in busy.values()) < cores:
-                start(queue.next())
+        while any(queue.ready.values()) or busy:
+            fill()
             if to_load and len(busy) < cores:
                 # Loaded once here while a core is free, for all workers from now on.
                 with _undisturbed():
@@ -173,6 +195,6 @@ def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
         progress.failed.clear()
         raise
     finally:
-        for worker in idle + [worker for worker, *_ in busy.values()]:
+        for worker in idle[False] + idle[True] + [worker for worker, *_ in busy.values()]:
             worker.stop()
         progress.close()

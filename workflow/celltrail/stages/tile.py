@@ -86,9 +86,3 @@ class Plan:
     @property
     def regions(self) -> list[Region]:
         return list(map(Region, np.split(self.tiles, np.cumsum(self.counts)[:-1])))
-
-    @property
-    def most_pixels(self) -> int:
-        """That the network sees in one job."""
-        firsts, stops = np.split(self.tiles, 2, 1)
-        return int((stops - firsts).prod(1).max() * self.counts.max() * np.diff(self.blocks).max())
