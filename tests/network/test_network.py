@@ -160,14 +160,14 @@ def test_the_batch_halves_when_memory_runs_out(monkeypatch):
     network.engine = Floating(Model.load("general"), "cpu")
     alone, states = network(0, IMAGES, BOXES, [{}] * 3, STILL)
     alone, _ = network(1, IMAGES, BOXES, states, STILL)
-    step, network.batch = network.engine.step, 4
+    step, network.batch = network.engine._step, 4
 
     def small_memory(batch, state):
         if len(batch) > 2:
             raise torch.OutOfMemoryError
         return step(batch, state)
 
-    monkeypatch.setattr(network.engine, "step", small_memory)
+    monkeypatch.setattr(network.engine, "_step", small_memory)
     fields, _ = network(1, IMAGES, BOXES, states, STILL)
     assert network.batch == 2
     for a, b in zip(fields, alone, strict=True):
