@@ -40,7 +40,7 @@ def test_a_namesake_a_trial_and_another_movie_leave_the_first_result_alone(here)
     assert "results/m_frames_0-2" in command(here, "run", "day1/m.tif", "--frames", "0-2", *QUICK)
     command(here, "run", "b.tif", "--diameter", "24", "--outputs", "tables,report")
     assert contents(here / "results" / "m") == before
-    pooled = rows(here / "results", "tracks.csv").fillna("")
+    pooled = rows(here / "results", "tracks.csv").astype(object).fillna("")
     assert set(zip(pooled.movie, pooled.group, strict=True)) == {
         ("m", "control"),
         ("day2_m", ""),

@@ -110,7 +110,7 @@ def test_funtracks(result):
         path, segmentation_path=labels, scale=[axis.scale or 1 for axis in about.axes]
     )
     cells = celltrail.load(result).cells
-    assert tracks.graph.num_nodes() == len(cells)
+    assert tracks.graph_solution.num_nodes() == len(cells)
     for t, own in cells.groupby("frame"):
         _, areas = np.unique(np.asarray(tracks.segmentation[t]), return_counts=True)
         assert sorted(areas[1:]) == sorted(own.get("volume", own.area))

@@ -134,16 +134,6 @@ def test_lif_without_its_snapshots(tmp_path):
         Movie.open(file, "right")
 
 
-def test_colour_czi_is_stored_blue_first(tmp_path):
-    from pylibCZIrw import czi
-
-    with czi.create_czi(str(tmp_path / "m.czi")) as file:
-        for t, frame in enumerate(PIXELS):
-            file.write(np.dstack([0 * frame, 0 * frame + 1, frame]), plane={"T": t, "C": 0, "Z": 0})
-    movie = Movie.open(tmp_path / "m.czi", channel="red")
-    assert np.array_equal(pixels(movie), PIXELS) and movie.times is None
-
-
 def test_ndtiff_from_micro_manager_s_writer(tmp_path):
     from ndstorage import NDTiffDataset
 

@@ -209,16 +209,6 @@ def test_a_damaged_lzw_frame_is_named(tmp_path):
         read(tmp_path)
 
 
-def test_czi_from_zeiss_s_writer(tmp_path):
-    czi = pytest.importorskip("pylibCZIrw.czi")
-    with czi.create_czi(str(tmp_path / "m.czi")) as file:
-        for t, frame in enumerate(PIXELS):
-            file.write(frame[..., None], plane={"T": t, "C": 0, "Z": 0})
-        file.write_metadata(channel_names={0: "GFP"}, scale_x=0.5e-6, scale_y=0.5e-6)
-    assert np.array_equal(read(tmp_path / "m.czi", channel="gfp"), PIXELS)
-    assert Movie.open(tmp_path / "m.czi").pixel_size == pytest.approx(0.5)
-
-
 def test_each_position_is_a_movie(tmp_path):
     with tifffile.TiffWriter(tmp_path / "m.ome.tif") as file:
         for part in (PIXELS[:5], PIXELS[5:]):

@@ -82,6 +82,15 @@ def test_a_marked_cell_that_the_outlines_leave_out_is_still_taught(labelled):
     assert np.mean(np.array(clip.labels)[left_out] == LABELS[left_out]) > 0.7
 
 
+def test_an_outline_around_two_markers_teaches_nothing(labelled):
+    first, second = np.unique(LABELS[0])[1:3]
+    both = np.isin(LABELS[0], [first, second])
+    joined = LABELS.copy()
+    joined[0][both] = first
+    (clip,) = clips(labelled(joined, truth=True))
+    assert set(np.unique(clip.labels[0][both])) <= {UNKNOWN, first, second}
+
+
 def test_ids_that_change_are_linked_by_overlap(labelled):
     (clip,) = clips(labelled(shuffled(LABELS)))
     both = (LABELS[0] == LABELS[1]) & (LABELS[0] > 0)

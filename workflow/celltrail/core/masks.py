@@ -36,7 +36,7 @@ class Masks:
     def from_image(
         cls, labels: np.ndarray, origin: Place | None = None
     ) -> tuple["Masks", np.ndarray]:
-        """The masks of a label image, and their labels in rising order."""
+        """The masks of a label image, and their labels in rising order: signed, whatever the image is."""
         flat, width = labels.ravel(), labels.shape[-1]
         changes = np.ones(flat.size + 1, bool)
         np.not_equal(flat[1:], flat[:-1], out=changes[1:-1])
@@ -50,7 +50,7 @@ class Masks:
         if origin is not None:
             runs += [*origin, origin[-1]]
         ids, counts = np.unique(values[kept], return_counts=True)
-        return cls(runs.astype(np.int16), counts.astype(np.int32)), ids
+        return cls(runs.astype(np.int16), counts.astype(np.int32)), ids.astype(np.int64)
 
     @classmethod
     def from_pixels(cls, pixels: np.ndarray) -> "Masks":

@@ -1,6 +1,7 @@
 """The pixels of TIFF files, which may be spread over several."""
 
 import logging
+import re
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from math import prod
@@ -27,7 +28,9 @@ class _Complaints(logging.Handler):
         self.faults: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.faults.append(record.getMessage())
+        # Planes that a set lacks are counted in `sources`: its acquisition may have been stopped.
+        if not re.search(r"> (OME series|MMStack is missing) ", message := record.getMessage()):
+            self.faults.append(message)
 
 
 def is_tiff(path: Path) -> bool:

@@ -68,53 +68,63 @@ def _nd2(path: Path) -> list[RawArray]:
     return found
 
 
-def _czi_times(path: Path, plane: dict[str, int]) -> list[float]:
-    from aicspylibczi import CziFile
+def _czi_scene(file: Any, scene: Any) -> RawArray:
+    from czifile import CziImage
 
-    stamps: dict[int, float] = {}
-    for place, xml in CziFile(path).read_subblock_metadata(**plane):
-        if xml and (taken := ElementTree.fromstring(xml).findtext(".//AcquisitionTime")):
-            stamps.setdefault(place.get("T", 0), datetime.fromisoformat(taken).timestamp())
-    return [stamps[t] for t in sorted(stamps)]
+    # czifile's own selection looks at every tile of the scene for each plane that is read.
+    tiles: dict[tuple[int, ...], list[Any]] = {}
+    corner = dict(zip(scene.dims, scene.start, strict=True))
+    for tile in scene.directory_entries:
+        place = {axis: at - corner[axis] for axis, at in zip(tile.dims, tile.start, strict=True)}
+        if not any(at for axis, at in place.items() if axis not in "TCZYX"):
+            tiles.setdefault(tuple(place.get(axis, 0) for axis in "TCZ"), []).append(tile)
+    sizes = [scene.sizes.get(axis, 1) for axis in "TCZ"]
+    planes = np.arange(prod(sizes)).reshape(sizes)
+
+    def read(plane: int, index: Index) -> np.ndarray:
+        if not (own := tiles.get(tuple(map(int, np.unravel_index(plane, sizes))))):
+            return np.zeros(like.shape, like.dtype)[index]  # a channel that was taken less often
+        with _LOCK:
+            image = CziImage(file, own, roi=scene.bbox, pixeltype=scene.pixeltype)
+            return image.asarray(maxworkers=1).reshape(like.shape)[index]
+
+    def times() -> list[float]:
+        stamps: dict[int, float] = {}
+        for (t, *_), (tile, *_) in sorted(tiles.items()):
+            if t in stamps:
+                continue
+            with _LOCK:
+                xml = tile.read_segment_data(file).metadata()
+            # Not czifile's `datetime`, which drops the time zone, so that summer time would jump.
+            if xml and (taken := ElementTree.fromstring(xml).findtext(".//AcquisitionTime")):
+                stamps[t] = datetime.fromisoformat(taken).timestamp()
+        return list(stamps.values())
+
+    like = RawArray("YXS", scene.shape[-3:], scene.dtype, partial(read, 0), times=times)
+    return like.stacked("TCZ", planes, read)
 
 
 def _czi(path: Path) -> list[RawArray]:
-    from pylibCZIrw.czi import CziReader
+    from czifile import CziFile
 
-    file = CziReader(str(path))
-    about, bounds = ElementTree.fromstring(file.raw_metadata), file.total_bounding_box
-    firsts, stops = np.array([bounds.get(axis, (0, 1)) for axis in "TCZ"]).T
-    planes = np.arange(prod(stops - firsts)).reshape(stops - firsts)
-    boxes = file.scenes_bounding_rectangle_no_pyramid or {
-        None: file.total_bounding_rectangle_no_pyramid
-    }
+    file = CziFile(path, squeeze=False)
+    about = ElementTree.fromstring(file.metadata() or "<ImageDocument/>")
     names = {int(s.get("Index", -1)): s.get("Name", "") for s in about.iterfind(".//Scenes/Scene")}
     steps = {
         axis: about.findtext(f".//Scaling/Items/Distance[@Id='{axis}']/Value") for axis in "XYZ"
     }
-
-    def read(scene: int | None, box: Any, plane: int, index: Index) -> np.ndarray:
-        place = (firsts + np.unravel_index(plane, planes.shape)).tolist()
-        with _LOCK:
-            pixels = file.read(box, dict(zip("TCZ", place, strict=True)), scene)
-        return pixels[..., ::-1][index]  # colour comes as blue, green, red
-
     found = []
-    for scene, box in boxes.items():
-        corner = read(scene, (box.x, box.y, 1, 1), 0, ())
-        shape = (box.h, box.w, corner.shape[2])
-        like = RawArray("YXS", shape, corner.dtype, partial(read, scene, box, 0))
-        source = like.stacked("TCZ", planes, partial(read, scene, box))
+    for number, scene in file.scenes.items():
+        source = _czi_scene(file, scene)
         x, y, source.z_step = (source.converted(steps[axis], "m", MICROMETRES) for axis in "XYZ")
-        source.pixel_size, source.name = (y, x), names.get(scene, "") if scene is not None else ""
+        source.pixel_size = (y, x)
+        source.name = names.get(number, "") if scene.scene_indices else ""
         source.channels = [
             channel.get("Name", "") for channel in about.iterfind(".//Dimensions/Channels/Channel")
         ]
         source.frame_interval = source.converted(
             about.findtext(".//Dimensions/T/Positions/Interval/Increment"), "s", SECONDS
         )
-        one = {"C": int(firsts[1])} | ({} if scene is None else {"S": scene})
-        source.times = partial(_czi_times, path, one)
         found.append(source)
     return found
 
