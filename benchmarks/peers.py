@@ -9,7 +9,7 @@ pip install --no-deps cellpose==3.1.1.2
 import sys
 import time
 from functools import partial
-from multiprocessing import Pool
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -90,6 +90,6 @@ if __name__ == "__main__":
             link(found, Path(sys.argv[3], well.stem), size, 1.5 * size)
     else:
         size = float(sys.argv[4])
-        with Pool(2) as pool:
+        with get_context("fork").Pool(2) as pool:  # its quickest start
             found = pool.map(partial(nuclei, size=size), frames)
         link(found, Path(sys.argv[3]), size, 1.5 * size)

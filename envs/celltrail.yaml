@@ -1,32 +1,33 @@
 # For `snakemake --sdm conda`. The jobs import celltrail itself from the workflow's folder.
+# Libraries come from PyPI, so that they are the builds that Snakemake's own process has.
 channels:
   - conda-forge
 dependencies:
-  - python =3.11
+  - python =3.14
   - pip
-  - pytorch >=2.11
-  - numpy >=2
-  - scipy >=1.13
-  - numba >=0.60
-  - zarr >=3.1.3
-  - tifffile >=2025.5.21
-  - imagecodecs
-  - av >=14
-  - matplotlib >=3.8
-  - pyarrow
-  - pillow
-  - safetensors
-  - plotly >=6
-  - openpyxl
-  - tqdm
-  - annotated-types
-  - onnx >=1.17
-  - onnxruntime >=1.20
-  - platformdirs
-  - pydantic >=2.11
-  - pyyaml
   - pip:
-      - opencv-python-headless>=4.10
+      - annotated-types>=0.9
+      - av>=19.2
+      - filelock>=4.7
       - geff>=1.3.1
-      - filelock>=4
+      - imagecodecs>=2027.1
+      - matplotlib>=3.11
+      - numba>=0.68
+      - numpy>=2.5
+      - onnx>=1.24
+      - onnxruntime>=1.32
+      - opencv-python-headless>=5.1
+      - openpyxl>=3.1
+      - pillow>=13.1
+      - platformdirs>=4.16
+      - plotly>=7.3
       - py-ctcmetrics>=1.3.3
+      - pyarrow>=27.0
+      - pydantic>=2.12
+      - pyyaml>=6.0
+      - safetensors>=0.8
+      - scipy>=1.18
+      - tifffile>=2027.1
+      - torch>=2.16
+      - tqdm>=4.70
+      - zarr>=3.5

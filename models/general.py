@@ -36,5 +36,7 @@ if __name__ == "__main__":
     cv2.setNumThreads(0)
     start, images, out = map(Path, sys.argv[1:])
     clips = GeneralClips({images / name: share for name, share in SHARES.items()}, PARAMS)
-    model, _ = learn(Model.load(start), clips, PARAMS, out.with_suffix(".pt"), os.cpu_count() or 1)
+    model, _ = learn(
+        Model.load(start), clips, PARAMS, out.with_suffix(".pt"), os.process_cpu_count() or 1
+    )
     replace(model, preprocess=MODEL_PREPROCESSING["default"], glow=0.9).save(out)

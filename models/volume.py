@@ -38,7 +38,7 @@ SECOND = replace(FIRST, start="simulated", steps=9_000, learning_rate=0.001, see
 
 if __name__ == "__main__":
     cv2.setNumThreads(0)
-    (embryos, out), threads = map(Path, sys.argv[1:]), os.cpu_count() or 1
+    (embryos, out), threads = map(Path, sys.argv[1:]), os.process_cpu_count() or 1
     out.mkdir(exist_ok=True)
     with ThreadPoolExecutor(threads) as pool:
         stacks = list(pool.map(simulated, range(1200)))

@@ -211,6 +211,6 @@ def test_editing_code_reruns_the_stages_that_use_it_and_editing_prose_none(
 
 def test_the_conda_file_asks_for_the_versions_that_the_package_does():
     *conda, pip = yaml.safe_load((ROOT / "envs" / "celltrail.yaml").read_text())["dependencies"]
-    asked = {line.replace(" ", "").replace("pytorch", "torch") for line in conda + pip["pip"]}
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert asked - set(needed) == {"python=3.11", "pip"}
+    assert set(pip["pip"]) <= set(needed)
+    assert conda == [f"python ={(ROOT / '.python-version').read_text().strip()}", "pip"]

@@ -171,7 +171,7 @@ def track(
         given,
         settings.get("border", 0),
         corrections,
-        threads or min(os.cpu_count() or 1, 8),
+        threads or min(os.process_cpu_count() or 1, 8),
         networked=is_networked(settings | {"masks": masks, "drawn": drawn}),
     )
     result = run.lineage()

@@ -18,8 +18,7 @@ from celltrail.project.tasks import Tasks
 
 def _count(cores: str) -> int:
     if cores == "all":
-        own = getattr(os, "sched_getaffinity", None)  # macOS has none
-        return len(own(0)) if own else os.cpu_count() or 1
+        return os.process_cpu_count() or 1
     if not (cores.isdecimal() and int(cores)):
         raise InputError(f"--cores takes a whole number from 1, or `all`, not `{cores}`.")
     return int(cores)

@@ -29,7 +29,7 @@ class Cells:
     masks: Masks
 
     @classmethod
-    def of(cls, masks: Masks, frame: int | np.ndarray, **evidence: np.ndarray) -> "Cells":
+    def of(cls, masks: Masks, frame: int | np.ndarray, **evidence: np.ndarray) -> Cells:
         centres, _ = masks.moments()
         table = {
             "frame": np.full(len(masks), frame, np.int32),
@@ -42,7 +42,7 @@ class Cells:
         return cls(table, masks)
 
     @classmethod
-    def join(cls, parts: Sequence["Cells"]) -> "Cells":
+    def join(cls, parts: Sequence[Cells]) -> Cells:
         return cls(
             stack([part.table for part in parts]), Masks.join([part.masks for part in parts])
         )
@@ -53,7 +53,7 @@ class Cells:
     def __getitem__(self, column: str) -> np.ndarray:
         return self.table[column]
 
-    def take(self, rows: np.ndarray | slice) -> "Cells":
+    def take(self, rows: np.ndarray | slice) -> Cells:
         return Cells(take(self.table, rows), self.masks.take(rows))
 
     def coordinates(self) -> Table:

@@ -13,7 +13,7 @@ def reading(where: object) -> Iterator[None]:
     """Name the file when a library fails on it. Each has its own exceptions for damaged files."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         raise InputError(

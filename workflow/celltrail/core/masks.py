@@ -29,13 +29,13 @@ class Masks:
         return self.runs.shape[1] - 1
 
     @classmethod
-    def none(cls, axes: int) -> "Masks":
+    def none(cls, axes: int) -> Masks:
         return cls(np.zeros((0, axes + 1), np.int16), np.zeros(0, np.int32))
 
     @classmethod
     def from_image(
         cls, labels: np.ndarray, origin: Place | None = None
-    ) -> tuple["Masks", np.ndarray]:
+    ) -> tuple[Masks, np.ndarray]:
         """The masks of a label image, and their labels in rising order: signed, whatever the image is."""
         flat, width = labels.ravel(), labels.shape[-1]
         changes = np.ones(flat.size + 1, bool)
@@ -53,7 +53,7 @@ class Masks:
         return cls(runs.astype(np.int16), counts.astype(np.int32)), ids.astype(np.int64)
 
     @classmethod
-    def from_pixels(cls, pixels: np.ndarray) -> "Masks":
+    def from_pixels(cls, pixels: np.ndarray) -> Masks:
         """One mask, from at least one pixel (n, axis)."""
         low = pixels.min(0)
         image = np.zeros(pixels.max(0) - low + 1, np.uint8)
@@ -61,16 +61,16 @@ class Masks:
         return cls.from_image(image, low)[0]
 
     @classmethod
-    def join(cls, parts: Sequence["Masks"]) -> "Masks":
+    def join(cls, parts: Sequence[Masks]) -> Masks:
         """Of at least one part."""
         runs = np.concatenate([part.runs for part in parts])
         return cls(runs, np.concatenate([part.counts for part in parts]))
 
-    def take(self, which: np.ndarray | Sequence[int] | slice) -> "Masks":
+    def take(self, which: np.ndarray | Sequence[int] | slice) -> Masks:
         stops, counts = self._stops[which], self.counts[which]
         return Masks(self.runs.take(counted(stops - counts, counts), axis=0), counts)
 
-    def moved(self, shift: Place) -> "Masks":
+    def moved(self, shift: Place) -> Masks:
         """By a vector, for all or for each. The result may overlap itself, or leave the frame."""
         steps = np.broadcast_to(np.rint(shift), (len(self), self.axes))
         steps = steps[:, [*range(self.axes), -1]].astype(np.int16)
@@ -104,14 +104,14 @@ class Masks:
         cuts = np.searchsorted(self._stops, np.arange(runs, len(self.runs), runs)).tolist()
         return (slice(a, b) for a, b in pairwise([0, *cuts, len(self)]))
 
-    def sections(self) -> tuple["Masks", np.ndarray, np.ndarray]:
+    def sections(self) -> tuple[Masks, np.ndarray, np.ndarray]:
         """Of masks with depth: a mask for each slice of each, its row, and its slice."""
         keys = pair_keys(self.owners(), self.runs[:, 0])
         found, counts = np.unique(keys, return_counts=True)
         parts = Masks(self.runs[np.argsort(keys, kind="stable")], counts.astype(np.int32))
         return parts, *key_pairs(found)
 
-    def from_above(self) -> "Masks":
+    def from_above(self) -> Masks:
         """Without any z. A pixel is then listed once for each slice that has it."""
         return Masks(self.runs[:, -3:], self.counts)
 
@@ -155,7 +155,7 @@ class Masks:
         return line + self.runs[:, -2], line + self.runs[:, -1]
 
     def overlaps(
-        self, others: "Masks", layers: Layers = None
+        self, others: Masks, layers: Layers = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """(mine, theirs, pixels shared) for each pair that meets. Mine must not overlap each other."""
         # A cube that holds both sets, wherever they were moved to.
@@ -172,7 +172,7 @@ class Masks:
         keys, pair = np.unique(keys, return_inverse=True)
         return *key_pairs(keys), np.bincount(pair, shared, len(keys))
 
-    def best_match(self, others: "Masks", least: float) -> np.ndarray:
+    def best_match(self, others: Masks, least: float) -> np.ndarray:
         """For each of `others`, my mask that shares most pixels with it, or -1 where they share no
         more than the fraction `least` of the smaller."""
         mine, theirs, shared = self.overlaps(others)

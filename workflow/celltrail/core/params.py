@@ -187,7 +187,7 @@ class NetworkParams:
     """For 3D: also see the slices that lie these many pixels above and below."""
 
     @classmethod
-    def of(cls, values: dict[str, Any]) -> "NetworkParams":
+    def of(cls, values: dict[str, Any]) -> NetworkParams:
         """From a config or a model file, where `filters` is a list."""
         return replace(
             cls(**values), filters=tuple(values["filters"]), slices=tuple(values.get("slices", ()))
@@ -259,11 +259,11 @@ class StageParams:
     lineage: LineageParams = LineageParams()
 
     @classmethod
-    def of(cls, sections: dict[str, dict[str, Any]]) -> "StageParams":
+    def of(cls, sections: dict[str, dict[str, Any]]) -> StageParams:
         return cls(**{name: STAGES[name](**values) for name, values in sections.items()})
 
     @classmethod
-    def preset(cls, name: str) -> "StageParams":
+    def preset(cls, name: str) -> StageParams:
         return cls.of({stage: PRESETS[name].get(stage, {}) for stage in STAGES})
 
 

@@ -18,7 +18,7 @@ class Marks:
     cells: Cells
 
     @classmethod
-    def of(cls, truth: Truth) -> "Marks":
+    def of(cls, truth: Truth) -> Marks:
         frames = sorted(truth.markers.items())
         cells = Cells.join([Cells.of(masks, t) for t, (masks, _) in frames])
         parents, source = dict(truth.tracks[:, [0, 3]].tolist()), list[int]()
@@ -29,7 +29,7 @@ class Marks:
             latest |= {label: row + k for k, label in enumerate(ids.tolist())}
         return cls(Cells(cells.table | {"source": np.array(source, int)}, cells.masks))
 
-    def within(self, box: np.ndarray) -> "Marks":
+    def within(self, box: np.ndarray) -> Marks:
         """Those that reach into a box. As in a result, a division counts only if all three do."""
         source, kept = self.cells["source"], self.cells.masks.areas_within(box) > 0
         whole = child_counts(np.where(kept, source, -1)) == child_counts(source)

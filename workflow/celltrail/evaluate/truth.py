@@ -56,7 +56,7 @@ class Truth:
             ) from error
 
     @classmethod
-    def load(cls, path: str | Path | None, window: Window, shape: Sequence[int]) -> "Truth":
+    def load(cls, path: str | Path | None, window: Window, shape: Sequence[int]) -> Truth:
         """For the tracked part of a movie, which has that `shape`."""
         if path is None:
             raise InputError("Scores and tuning need the movie's `truth`.")
@@ -73,7 +73,7 @@ class Truth:
             window, shape
         )
 
-    def _cropped(self, window: Window, shape: Sequence[int]) -> "Truth":
+    def _cropped(self, window: Window, shape: Sequence[int]) -> Truth:
         """For a part of the frame: of each cell what lies inside it, and only while its marker
         does. A cell that comes back goes on as its own child, as the challenge writes a gap."""
         if list(shape) == list(window.whole):

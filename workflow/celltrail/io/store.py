@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields, is_dataclass
 from math import prod
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import Any, get_origin
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from celltrail.core.params import PreprocessParams
 from celltrail.io.arrays import ABOUT, Array, describe
 from celltrail.io.paths import atomic
 
-T = TypeVar("T")
 CHUNK = 1 << 21
 """Bytes. An array is written and read about this much at a time."""
 
@@ -113,7 +112,7 @@ def attributes(path: str | Path) -> dict[str, Any]:
     return json.loads(Path(path, ABOUT).read_bytes())["attributes"]
 
 
-def read(path: str | Path, kind: type[T]) -> Iterator[T]:
+def read[T](path: str | Path, kind: type[T]) -> Iterator[T]:
     about = attributes(path)
     columns = about["values"] | {
         name: _slices(Array(Path(path, name), **array), about["lengths"][name])
@@ -126,7 +125,7 @@ def read(path: str | Path, kind: type[T]) -> Iterator[T]:
         yield _rebuild(kind, dict(zip(about["order"], record, strict=True)))
 
 
-def read_one(path: str | Path, kind: type[T]) -> T:
+def read_one[T](path: str | Path, kind: type[T]) -> T:
     return next(read(path, kind))
 
 

@@ -31,7 +31,7 @@ class Shifts:
     flow: np.ndarray  # the steady rest: a migrating sheet, or a stage that creeps
 
     @classmethod
-    def of(cls, lineage: Lineage) -> "Shifts":
+    def of(cls, lineage: Lineage) -> Shifts:
         """A jump is a step that all cells share, three at least, far beyond both their own steps and
         those they shared just before and after."""
         cells, before, spacing = lineage.cells, seen_before(lineage), np.array(lineage.spacing)

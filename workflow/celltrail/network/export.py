@@ -40,7 +40,7 @@ class _Scale:
     zero: int = 128
 
     @classmethod
-    def of(cls, values: Tensor) -> "_Scale":
+    def of(cls, values: Tensor) -> _Scale:
         low, high = np.quantile(values.numpy().ravel(), [CLIPPED, 1 - CLIPPED]).tolist()
         low, high = min(low, 0), max(high, 1e-3)
         # Coarsely rounded, so that machines whose floats differ in the last place agree.

@@ -39,7 +39,7 @@ class Model:
     is_from_file: bool = field(default=False, init=False)
 
     @classmethod
-    def load(cls, name: str | Path) -> "Model":
+    def load(cls, name: str | Path) -> Model:
         """A shipped model by name, or a file."""
         path = shipped().get(str(name), Path(name))
         try:
@@ -71,14 +71,14 @@ class Model:
         """By a user, on movies of their own."""
         return self.diameter is not None
 
-    def blended(self, other: "Model") -> "Model":
+    def blended(self, other: Model) -> Model:
         """With weights halfway to those of a model that it was trained from."""
         pairs = ((key, mine, other.weights[key]) for key, mine in self.weights.items())
         return replace(
             self, weights={key: np.array((a.astype(float) + b) / 2, a.dtype) for key, a, b in pairs}
         )
 
-    def widened(self, logits: float) -> "Model":
+    def widened(self, logits: float) -> Model:
         """With every pixel that much more likely to be a cell's."""
         key = "foreground_head.conv.bias"
         return replace(self, weights=self.weights | {key: self.weights[key] + logits})

@@ -10,7 +10,7 @@ from itertools import chain
 from math import prod
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from celltrail.network.predict import Predictor
     from celltrail.pipeline.diameter import Ruler
 
-T = TypeVar("T")
 ORDER = list(STAGES)
 FIRST_READER = {"border": "lineage", "corrections": "lineage", "scorer": "lineage"} | dict.fromkeys(
     ("movie", "model", "diameter", "masks", "networked"), "preprocess"
@@ -73,11 +72,11 @@ class Run:
     run.changed(corrections=lines).lineage()  # only the lines that are new are applied
     """
 
-    movie: "Movie | None" = None  # for `preprocess`, and for its frames if they were not stored
+    movie: Movie | None = None  # for `preprocess`, and for its frames if they were not stored
     params: StageParams = StageParams()
     model: Model | str | Path | None = None  # by default, the shipped one for the movie
     diameter: float | None = None
-    masks: "Labels | None" = None
+    masks: Labels | None = None
     border: int = 0
     corrections: Sequence[Correction] = ()
     threads: int = 1
@@ -92,7 +91,7 @@ class Run:
     _kept: dict[str, Any] = field(default_factory=dict)
     _cancelled: Event = field(default_factory=Event)
 
-    def changed(self, **changes: Any) -> "Run":
+    def changed(self, **changes: Any) -> Run:
         """A run with other inputs, which has this one's results for the stages before they matter."""
         new = replace(self, **changes)
         stale = [FIRST_READER[key] for key in changes if key in FIRST_READER]
@@ -194,7 +193,7 @@ class Run:
         return Model.load(self.model or default_model(len(self.movie.shape) if self.movie else 2))
 
     @cached_property
-    def _network(self) -> "Predictor":
+    def _network(self) -> Predictor:
         from celltrail.network.predict import Predictor
 
         pixels = 0
@@ -222,7 +221,7 @@ class Run:
         params = replace(params, embed=replace(params.embed, device="cpu"))
         return Run(params=params, model=model, _cancelled=self._cancelled)._outline
 
-    def _ruler(self, count: int) -> "Ruler":
+    def _ruler(self, count: int) -> Ruler:
         """With default settings, so that only `preprocess` decides the diameter."""
         from celltrail.pipeline.diameter import Ruler, scenes
         from celltrail.stages.preprocess import spread

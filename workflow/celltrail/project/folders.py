@@ -46,7 +46,7 @@ class Former:
     def settings(self) -> dict[str, Any]:
         try:
             return dict(json.loads((self.folder / MADE).read_bytes())["settings"])
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return {}
 
     @property

@@ -38,7 +38,7 @@ UNKNOWN: Header = {
 def _position(
     path: str,
     name: str,
-    source: "Callable[[], RawArray]",
+    source: Callable[[], RawArray],
     options: dict[str, Any],
     labels: dict[str, str],
     model: str | None,

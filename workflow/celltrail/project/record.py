@@ -31,7 +31,7 @@ class Record:
         """A receipt, or another note; empty if there is none."""
         try:
             return json.loads((self.folder / RECEIPTS / f"{name}.json").read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return {}
 
     def write(self, name: str, content: Any) -> None:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from celltrail.measure.digest import Measured
 
 
-def open_movie(source: dict[str, Any], units: dict[str, Any] | None = None) -> "Movie":
+def open_movie(source: dict[str, Any], units: dict[str, Any] | None = None) -> Movie:
     from celltrail.io.readers.movie import Movie
 
     return Movie.open(source["path"], **source["options"], **(units or {}))
@@ -55,19 +55,19 @@ def _run(task: Task, stage: str | None = None) -> Run:
     )
 
 
-def _movie(run: Run) -> "Movie":
+def _movie(run: Run) -> Movie:
     assert run.movie is not None
     return run.movie
 
 
-def _truth(task: Task, run: Run) -> "Truth":
+def _truth(task: Task, run: Run) -> Truth:
     from celltrail.evaluate.truth import Truth
 
     frames = run.frames()
     return Truth.load(task.truth and task.truth["path"], frames.window, frames.geometry.shape)
 
 
-def _measured(task: Task, out: Path) -> tuple["Measured", dict[str, Any]]:
+def _measured(task: Task, out: Path) -> tuple[Measured, dict[str, Any]]:
     """What `measure` stored, and its digest, which is also written into `out`."""
     from celltrail.measure.digest import Measured
 
@@ -146,11 +146,11 @@ def _copy(task: Task) -> None:
         export.copy_movie(folder / task.key, _movie(_run(task)))
 
 
-def _copier(task: Task, copy: Callable[[Path, "Movie"], None]) -> Callable[[Path, "Movie"], None]:
+def _copier(task: Task, copy: Callable[[Path, Movie], None]) -> Callable[[Path, Movie], None]:
     """One that takes the copy that was made ahead, if there is one."""
     made = Path(task.work, COPY + task.name, task.key)
 
-    def take(path: Path, _: "Movie") -> None:
+    def take(path: Path, _: Movie) -> None:
         # Aside first: between two disks a move is not one step, and half a copy must never be taken.
         shutil.move(made.rename(made.with_name("taken")), path)
 

@@ -156,7 +156,7 @@ def run(graph: Graph, due: dict[Job, list[Job]], cores: int) -> bool:
                 worker.stays &= peak < MOST_MEGABYTES
                 if job in for_gpu and succeeded:
                     gpu_workers = cores  # there is a driver, but no GPU that torch can use
-        except (EOFError, OSError):
+        except EOFError, OSError:
             succeeded = worker.stays = False
             say(
                 f"{job.folder or 'all movies'}: {job.name} was ended from outside, perhaps for lack of memory."

@@ -142,7 +142,7 @@ def _crop(
     image: np.ndarray,
     frames: Frames,
     greys: np.ndarray,
-    slices: "_Slices | None",
+    slices: _Slices | None,
 ) -> dict[str, Any]:
     """What a doubt shows of a frame that the page does not carry. Its box is (top, left, height, width)."""
     origin, scale = frames.window.origin[-2:], frames.geometry.scale[-2:]

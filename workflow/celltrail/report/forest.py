@@ -53,7 +53,7 @@ class Forest:
     colourings: list[Colouring]
 
     @classmethod
-    def of(cls, measured: Measured, digest: dict[str, Any]) -> "Forest":
+    def of(cls, measured: Measured, digest: dict[str, Any]) -> Forest:
         tracks = measured.tracks
         known = preferred(
             quantities(digest["channels"]), {k for k, v in digest["samples"].items() if v}

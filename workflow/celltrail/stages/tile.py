@@ -78,7 +78,7 @@ class Plan:
     blocks: np.ndarray  # (block, 2): its first frame, and the one past its last
 
     @classmethod
-    def of(cls, geometry: Geometry, count: int, params: TileParams) -> "Plan":
+    def of(cls, geometry: Geometry, count: int, params: TileParams) -> Plan:
         tiles = [region.tiles for region in tile(geometry, params)]
         spans = [[block.start, block.stop] for block in blocks(count, geometry.shape, params)]
         return cls(np.concatenate(tiles), np.array(list(map(len, tiles))), np.array(spans))

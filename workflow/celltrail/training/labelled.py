@@ -79,7 +79,7 @@ class LabelledMovie:
     def context(self) -> int:
         return 0 if self.movie.depth.is_volume else CONTEXT
 
-    def for_outlines(self) -> "LabelledMovie":
+    def for_outlines(self) -> LabelledMovie:
         """Markers lie in other slices than single outlined ones, and then teach only the linker."""
         return replace(self, markers={}, tracks=None) if self.slices else self
 
@@ -93,7 +93,7 @@ class LabelledMovie:
         border: int,
         judge: Model,
         masks: str | None = None,
-    ) -> "LabelledMovie":
+    ) -> LabelledMovie:
         markers: LabelFrames = {}
         reference: LabelFrames = {}
         outlines, tracks = _read(Labels.open(labels, movie)) if labels else {}, None

@@ -28,7 +28,9 @@ def _divide(
     angle = rng.uniform(0, 2 * np.pi)
     step = np.array([np.sin(angle), np.cos(angle)]) * radius * rng.uniform(0.75, 1.4)
     for daughter, place in enumerate((centre + step, centre - step), first):
-        matrix = cv2.getRotationMatrix2D(centre[::-1], rng.uniform(0, 360), rng.uniform(0.62, 0.75))
+        matrix = cv2.getRotationMatrix2D(
+            centre[::-1].tolist(), rng.uniform(0, 360), rng.uniform(0.62, 0.75)
+        )
         matrix[:, 2] += (place - centre)[::-1]
         free = labels <= 0
         image += cv2.warpAffine(cell.astype(np.float32), matrix, image.shape[::-1]) * free

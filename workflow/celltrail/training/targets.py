@@ -22,7 +22,7 @@ class _Cells(NamedTuple):
     centre: np.ndarray
 
     @classmethod
-    def of(cls, ranks: np.ndarray, count: int) -> "_Cells":
+    def of(cls, ranks: np.ndarray, count: int) -> _Cells:
         """`ranks` (frame, y, x) numbers the tracks from 1."""
         sums = np.zeros((3, len(ranks), count))
         for t, frame in enumerate(ranks):

@@ -28,7 +28,7 @@ class _Tracked:
     aside: list[int]
 
     @classmethod
-    def of(cls, labelled: LabelledMovie, model: Model, hold_out: float, threads: int) -> "_Tracked":
+    def of(cls, labelled: LabelledMovie, model: Model, hold_out: float, threads: int) -> _Tracked:
         assert labelled.tracks is not None
         movie = labelled.movie
         count = min(

@@ -30,7 +30,7 @@ PREVIEW = 3
 class Tracker(QWidget):
     progressed = Signal(int)
 
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__()
         self.viewer, self.status = napari_viewer, text_label()
         self.layer: Any = create_widget(annotation=napari.layers.Image)

@@ -68,7 +68,7 @@ class Layout:
     self_described: bool = False  # the files themselves say which positions they hold
 
     @classmethod
-    def of(cls, path: Path, pattern: str | None = None, masks: bool = False) -> "Layout":
+    def of(cls, path: Path, pattern: str | None = None, masks: bool = False) -> Layout:
         root, files, others = listed(path, masks, "/" in (pattern or ""))
         if pattern:
             files += others

@@ -61,7 +61,7 @@ class Labels:
         self.frames = {t - first for t in present if 0 <= t - first < movie.count}
 
     @classmethod
-    def of_array(cls, source: RawArray, where: str, movie: Movie) -> "Labels":
+    def of_array(cls, source: RawArray, where: str, movie: Movie) -> Labels:
         # One stack of labels, for a movie of one stack, has depth and not time.
         z = (
             "volume"
@@ -74,7 +74,7 @@ class Labels:
         return cls.of_stack(stack, movie)
 
     @classmethod
-    def of_stack(cls, stack: Movie, movie: Movie) -> "Labels":
+    def of_stack(cls, stack: Movie, movie: Movie) -> Labels:
         if stack.length != movie.length or len(stack.channels) > 1:
             raise InputError(
                 f"{stack.where} has {stack.length} frames of {len(stack.channels)} channels, but labels for {movie.where} need "
@@ -83,7 +83,7 @@ class Labels:
         return cls(lambda t: stack.stored(t)[0], list(range(stack.length)), movie, stack.where)
 
     @classmethod
-    def open(cls, path: str | Path, movie: Movie) -> "Labels":
+    def open(cls, path: str | Path, movie: Movie) -> Labels:
         if movie.drawn:
             return cls.of_stack(movie, movie)
         path = label_folder(path)

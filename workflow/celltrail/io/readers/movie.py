@@ -137,7 +137,7 @@ class Movie:
         position: int | str | None = None,
         names: str | None = None,
         **options: Any,
-    ) -> "Movie":
+    ) -> Movie:
         found = positions(path, names, options.get("drawn", False))
         with reading(path):
             source = found[chosen(found, position, path)][1]()
@@ -226,7 +226,7 @@ class Movie:
         (top, left), (height, width) = self.window.origin[-2:], self.shape[-2:]
         return image[..., top : top + height, left : left + width]
 
-    def only(self, frames: Sequence[int]) -> "Movie":
+    def only(self, frames: Sequence[int]) -> Movie:
         """With `image` and `count` for some of the tracked frames, as if they were all."""
         part = copy(self)
         part._tracked, part.count = [self._tracked[t] for t in frames], len(frames)

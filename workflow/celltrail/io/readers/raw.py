@@ -62,7 +62,7 @@ class RawArray:
     verify: Callable[[], None] = lambda: None  # slower checks that the pixels are all there
 
     @classmethod
-    def of(cls, array: Any, axes: str | None = None) -> "RawArray":
+    def of(cls, array: Any, axes: str | None = None) -> RawArray:
         """Of anything that can be indexed like a numpy array."""
         if axes is None:
             colour = "S" * (array.ndim == 4 and array.shape[-1] in (3, 4))
@@ -88,7 +88,7 @@ class RawArray:
 
     def stacked(
         self, axes: str, parts: np.ndarray, read_part: Callable[[Any, Index], np.ndarray]
-    ) -> "RawArray":
+    ) -> RawArray:
         """Of `parts` that are each like this one, and are laid out along more `axes`."""
 
         def read(index: Index) -> np.ndarray:
@@ -100,12 +100,12 @@ class RawArray:
         shape, notes = parts.shape + self.shape, list(self.notes)
         return replace(self, axes=axes + self.axes, shape=shape, read=read, notes=notes)
 
-    def along(self, letter: str) -> list["RawArray"]:
+    def along(self, letter: str) -> list[RawArray]:
         """One for each place on that axis, or itself if it has no such axis."""
         if (axis := self.axes.find(letter)) < 0:
             return [self]
 
-        def at(place: int) -> "RawArray":
+        def at(place: int) -> RawArray:
             return replace(
                 self,
                 axes=self.axes[:axis] + self.axes[axis + 1 :],
@@ -116,7 +116,7 @@ class RawArray:
 
         return list(map(at, range(self.shape[axis])))
 
-    def taken(self, present: np.ndarray, where: object) -> "RawArray":
+    def taken(self, present: np.ndarray, where: object) -> RawArray:
         """Without the frames that were planned and never taken. `present` says which planes
         exist, along the leading axes."""
         if present.all():

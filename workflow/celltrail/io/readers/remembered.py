@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 _calls: ContextVar[Callable[..., Any] | None] = ContextVar("calls", default=None)
 
 
@@ -20,6 +19,6 @@ def remembering() -> Iterator[None]:
         _calls.reset(token)
 
 
-def remembered(function: Callable[..., T], *arguments: Any) -> T:
+def remembered[T](function: Callable[..., T], *arguments: Any) -> T:
     call = _calls.get()
     return call(function, *arguments) if call else function(*arguments)

@@ -44,7 +44,7 @@ def _verify(path: Path) -> None:
     try:
         with tifffile.TiffFile(path) as file:
             whole = len(file.pages) > 0
-            every: list[Any] = file.series
+            every: Any = file.series
             for series in every:
                 if series.dataoffset is not None:
                     whole &= series.dataoffset + series.nbytes <= series[0].parent.filehandle.size

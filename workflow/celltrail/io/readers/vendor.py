@@ -85,7 +85,7 @@ def _czi_scene(file: Any, scene: Any) -> RawArray:
         if not (own := tiles.get(tuple(map(int, np.unravel_index(plane, sizes))))):
             return np.zeros(like.shape, like.dtype)[index]  # a channel that was taken less often
         with _LOCK:
-            image = CziImage(file, own, roi=scene.bbox, pixeltype=scene.pixeltype)
+            image = CziImage(file, tuple(own), roi=scene.bbox, pixeltype=scene.pixeltype)
             return image.asarray(maxworkers=1).reshape(like.shape)[index]
 
     def times() -> list[float]:

@@ -38,7 +38,7 @@ class Points:
     @classmethod
     def of(
         cls, field: Field, least: float, offsets: bool, spacing: Sequence[float] = FLAT
-    ) -> "Points":
+    ) -> Points:
         grid, index = field.grid, np.flatnonzero(field.is_point)
         margins = [(0, 0)] * (len(spacing) - 2) + [
             (0, -side % grid) for side in field.foreground.shape[-2:]

@@ -84,7 +84,7 @@ class Draft:
     refused: tuple[tuple[Correction, Refused], ...] = ()
 
     @classmethod
-    def of(cls, cells: Cells, linker: Linker, field: np.ndarray) -> "Draft":
+    def of(cls, cells: Cells, linker: Linker, field: np.ndarray) -> Draft:
         return cls(cells, linker, field, _numbered(cells, field, 0), cells.take(slice(0)))
 
     def problems(self) -> list[str]:
@@ -93,7 +93,7 @@ class Draft:
             for line, why in self.refused
         ]
 
-    def corrected(self, line: Correction) -> "Draft":
+    def corrected(self, line: Correction) -> Draft:
         try:
             draft = self._applied(line)
         except Refused as why:
@@ -110,7 +110,7 @@ class Draft:
                 draft = draft.corrected(earlier)
         return draft
 
-    def _applied(self, line: Correction) -> "Draft":
+    def _applied(self, line: Correction) -> Draft:
         scene, sources = self.linker.scene, self.cells["source"]
         if len(line.places[0]) != 1 + len(scene.shape):
             raise Refused(

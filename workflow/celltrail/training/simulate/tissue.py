@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class Tissue:
 
 
 def random_tissue(rng: np.random.Generator, diameter: float, box: np.ndarray) -> Tissue:
-    u, form = rng.uniform, rng.choice(["cloud", "ball", "shell", "sheet"], p=[0.3, 0.35, 0.2, 0.15])
+    u, form = rng.uniform, get_args(Form)[rng.choice(4, p=[0.3, 0.35, 0.2, 0.15])]
     spacing = u(0.8, 1.1) if u() < 0.55 else u(1.1, 2.0)
     room = np.prod(np.maximum(box / (spacing * diameter), 1)) ** (
         0.7 if form in ("shell", "sheet") else 1
