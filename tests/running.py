@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import tifffile
 import yaml
 
@@ -56,6 +57,10 @@ def write_movie(path, **options):
 def write_config(folder, **config):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
+
+
+def pixels(movie):
+    return np.stack([movie.image(t) for t in range(movie.count)])
 
 
 def opened(work, *movies):

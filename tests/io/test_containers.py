@@ -9,7 +9,7 @@ import pytest
 import tifffile
 import zarr
 from ome_zarr.writer import write_image
-from running import opened
+from running import opened, pixels
 from scenes import discs
 from vendor_files import write_lif, write_nd2
 
@@ -23,10 +23,6 @@ SECONDS = np.cumsum([0] + [600] * 6 + [3600] * 5)
 
 def movies(*paths):
     return opened(paths[0].parent / "work", *({"path": str(path)} for path in paths))
-
-
-def pixels(movie):
-    return np.stack([movie.image(t) for t in range(movie.count)])
 
 
 def write_ome_set(folder, positions, planned):

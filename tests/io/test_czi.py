@@ -5,17 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from running import opened
+from running import opened, pixels
 
 from celltrail.core.errors import InputError
 from celltrail.io.readers.movie import Movie
 
 FILES = Path(__file__).with_name("czi")
 PIXELS = np.arange(4 * 20 * 30, dtype=np.uint16).reshape(4, 20, 30)
-
-
-def pixels(movie):
-    return np.stack([movie.image(t) for t in range(movie.count)])
 
 
 def test_colour_is_stored_blue_first():

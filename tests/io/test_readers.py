@@ -2,6 +2,7 @@ import struct
 
 import numpy as np
 import pytest
+import running
 import tifffile
 import zarr
 from ome_zarr.writer import write_image, write_plate_metadata, write_well_metadata
@@ -25,8 +26,7 @@ def frames(folder, names, pixels=PIXELS):
 
 
 def read(path, **options):
-    movie = Movie.open(path, **options)
-    return np.stack([movie.image(t) for t in range(movie.count)])
+    return running.pixels(Movie.open(path, **options))
 
 
 def entries(path, tmp_path, **fields):
